@@ -17,6 +17,7 @@ mod render;
 mod signature;
 mod store;
 mod terraform;
+mod text;
 mod web;
 
 use std::time::Duration;

@@ -35,10 +35,7 @@ impl AuditError {
 }
 
 fn read_file(path: &Path) -> Result<String, AuditError> {
-    crate::import::read_text(path).map_err(|error| match error {
-        crate::import::ImportError::File { cause, .. } => AuditError::file(path, cause),
-        other => AuditError::file(path, other),
-    })
+    crate::text::read_file(path).map_err(|error| AuditError::file(path, error))
 }
 
 pub fn read_lock_file(path: &Path) -> Result<LockFile, AuditError> {

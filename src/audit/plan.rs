@@ -38,10 +38,7 @@ impl Plan {
                 format!("this is not the output of `terraform show -json PLANFILE`: {why}"),
             )
         };
-        if !path.exists() {
-            return Err(AuditError::file(path, "there is no such file"));
-        }
-        let text = read_file(path).map_err(|_| fault(&"it is not text"))?;
+        let text = read_file(path)?;
         let plan: Self = serde_json::from_str(&text).map_err(|error| fault(&error))?;
         if plan.planned_values.is_none() && plan.resource_changes.is_none() {
             Err(fault(&"it has no resource_changes"))

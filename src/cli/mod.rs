@@ -143,7 +143,7 @@ impl Command {
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "terrata", &mut script);
-                emit(&String::from_utf8_lossy(&script))?;
+                emit(&crate::text::decode(&script))?;
             }
         }
         Ok(ExitCode::SUCCESS)

@@ -8,6 +8,7 @@ use super::changelog::entry::{Reader, numbers};
 use super::{Harvest, ImportError};
 use crate::record::Directory;
 use crate::terraform::{Provider, Version};
+use crate::text;
 
 /// A commit that touches more resource types than this is a sweep, and names none of them.
 const MOST_TYPES: usize = 3;
@@ -89,9 +90,9 @@ fn git(repository: &Path, arguments: &[&str]) -> Result<String, ImportError> {
         .output();
     let output = output.map_err(|error| ImportError::Git(format!("it could not be run: {error}")))?;
     if !output.status.success() {
-        return Err(ImportError::Git(String::from_utf8_lossy(&output.stderr).trim().into()));
+        return Err(ImportError::Git(text::decode(&output.stderr).trim().into()));
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into())
+    Ok(text::decode(&output.stdout).into())
 }
 
 /// Versions with their commits, lowest first. Tags are never sorted by date.

@@ -7,10 +7,7 @@ pub mod records;
 pub mod sync;
 
 use std::fmt;
-use std::io::Read;
 use std::path::Path;
-
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::record::{Fix, FixList};
 use crate::store::{Lease, Outcome, Store, StoreError, Write};
@@ -124,14 +121,7 @@ impl fmt::Display for Summary {
     }
 }
 
-/// Reads a text file in UTF-8, or UTF-16 with a BOM. `-` is standard input.
 pub fn read_text(path: &Path) -> Result<String, ImportError> {
-    let read = || {
-        let file: Box<dyn Read> =
-            if path == "-" { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
-        std::io::read_to_string(
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file),
-        )
-    };
-    read().map_err(|cause| ImportError::File { path: path.display().to_string(), cause })
+    crate::text::read_file(path)
+        .map_err(|cause| ImportError::File { path: path.display().to_string(), cause })
 }

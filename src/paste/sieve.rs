@@ -6,8 +6,9 @@ use std::io::{self, Read};
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use memchr::{memchr, memrchr};
+
+use crate::terraform::head;
+use crate::text::Stream;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PasteError {
@@ -21,8 +22,8 @@ pub enum PasteError {
     Read(#[from] io::Error),
 }
 
-/// Input up to this size is passed on whole. It is also the unit of reading.
-const CHUNK: usize = 256 << 10;
+/// Input up to this size is passed on whole.
+const WHOLE: usize = 256 << 10;
 /// What is kept after the last sign of an error.
 const WINDOW: usize = 3 << 10;
 /// No line or excerpt grows past this.
@@ -66,74 +67,77 @@ static BETWEEN_ERRORS: LazyLock<(AhoCorasick, Vec<Sign>)> =
     LazyLock::new(|| finder(|sign| sign != Sign::Continues));
 static IN_ERROR: LazyLock<(AhoCorasick, Vec<Sign>)> = LazyLock::new(|| finder(|sign| sign != Sign::Hint));
 
-/// Decodes `input` (UTF-8, or UTF-16 with a BOM) and calls `excerpt` with the text worth reading.
+/// Calls `excerpt` with the parts of `input` that are worth reading.
 pub fn sieve(input: impl Read, mut excerpt: impl FnMut(&str)) -> Result<(), PasteError> {
-    let mut input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-    let mut fill =
-        |buffer: &mut Vec<u8>| (&mut input).take(CHUNK as u64).read_to_end(buffer).map(|read| read < CHUNK);
-    let mut buffer = Vec::with_capacity(WINDOW);
-    let mut ended = fill(&mut buffer)?;
-    if is_binary(&buffer) {
+    let mut input = Stream::new(input);
+    let mut unread = String::new();
+    while unread.len() < WHOLE && !input.has_ended() {
+        input.read_into(&mut unread)?;
+    }
+    if is_binary(&unread) {
         return Err(PasteError::Binary);
     }
-    if ended {
-        let text = str::from_utf8(&buffer).map_or_else(|_| String::from_utf8_lossy(&buffer), Into::into);
-        if text.trim().is_empty() {
+    if unread.len() < WHOLE {
+        if unread.trim().is_empty() {
             return Err(PasteError::Empty);
         }
-        excerpt(&text);
+        excerpt(&unread);
         return Ok(());
     }
     // The start is always kept: a paste cut off at the top opens in the middle of an error.
-    let mut kept = Kept { text: Vec::new(), window: WINDOW };
-    loop {
-        let last_line = memrchr(b'\n', &buffer).map_or(0, |at| at + 1);
-        let whole = if ended || buffer.len() > LONGEST { buffer.len() } else { last_line };
-        kept.sift(&buffer[..whole]);
-        buffer.drain(..whole);
-        if ended || kept.text.len() > if kept.window == 0 { CHUNK } else { LONGEST } {
-            excerpt(&String::from_utf8_lossy(&kept.text));
+    let mut kept = Kept { text: String::new(), window: WINDOW };
+    while !input.has_ended() {
+        let searched = unread.len();
+        input.read_into(&mut unread)?;
+        let last_line = unread[searched..].rfind('\n').map_or(0, |at| searched + at + 1);
+        let whole_lines = if unread.len() > LONGEST { unread.len() } else { last_line };
+        kept.sift(&unread[..whole_lines]);
+        unread.drain(..whole_lines);
+        if kept.is_full() {
+            excerpt(&kept.text);
             kept.text.clear();
         }
-        if ended {
-            return Ok(());
-        }
-        ended = fill(&mut buffer)?;
     }
+    kept.sift(&unread);
+    excerpt(&kept.text);
+    Ok(())
 }
 
 /// Text may hold a stray control character; binary data is full of them.
-fn is_binary(start: &[u8]) -> bool {
-    let sample = &start[..start.len().min(4096)];
-    let controls = sample.iter().filter(|byte| matches!(byte, 0..=6 | 14..=26)).count();
-    controls * 50 > sample.len()
+fn is_binary(start: &str) -> bool {
+    let sample = head(start, 4096);
+    let controls = sample.bytes().filter(|byte| matches!(byte, 0..=6 | 14..=26)).count();
+    controls * 50 > sample.chars().count()
 }
 
 struct Kept {
-    text: Vec<u8>,
+    text: String,
     /// How many more bytes belong to the current error.
     window: usize,
 }
 
 impl Kept {
-    fn sift(&mut self, mut lines: &[u8]) {
-        let line_end =
-            |text: &[u8], from: usize| memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at + 1);
+    /// An excerpt ends between two errors if it can.
+    fn is_full(&self) -> bool {
+        self.text.len() > if self.window == 0 { WHOLE } else { LONGEST }
+    }
+
+    fn sift(&mut self, mut lines: &str) {
         while !lines.is_empty() {
             if self.window == 0 {
                 let (finder, _) = &*BETWEEN_ERRORS;
                 let Some(found) = finder.find(lines) else { return };
-                lines = &lines[memrchr(b'\n', &lines[..found.start()]).map_or(0, |at| at + 1)..];
+                lines = &lines[lines[..found.start()].rfind('\n').map_or(0, |at| at + 1)..];
             }
-            let (line, rest) = lines.split_at(line_end(lines, 0));
+            let (line, rest) = lines.split_at(lines.find('\n').map_or(lines.len(), |at| at + 1));
             let (finder, signs) = &*IN_ERROR;
             let was_open = self.window > 0;
             let renews =
                 finder.find_iter(line).any(|found| was_open || signs[found.pattern()] == Sign::Opens);
             self.window = if renews { WINDOW } else { self.window.saturating_sub(line.len()) };
-            self.text.extend_from_slice(line);
+            self.text.push_str(line);
             if was_open && self.window == 0 {
-                self.text.extend_from_slice("╵\n".as_bytes());
+                self.text.push_str("╵\n");
             }
             lines = rest;
         }

@@ -206,7 +206,7 @@ impl Bug {
     }
 
     pub fn from_toml(text: &str) -> Result<Self, toml::de::Error> {
-        toml::from_str(text.trim_start_matches('\u{feff}'))
+        toml::from_str(text)
     }
 
     pub fn to_toml(&self) -> Result<String, toml::ser::Error> {

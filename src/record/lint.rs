@@ -22,6 +22,8 @@ pub enum InvalidBug {
     MergedIntoItself,
 }
 
+const LOST_CHARACTERS: &str = "a character was lost, and shows as \u{fffd}; save the file as UTF-8";
+
 impl Bug {
     /// Checks the record for storing. A sample that seems to hold a credential is scrubbed.
     pub fn admitted(mut self) -> Result<Self, InvalidBug> {
@@ -65,6 +67,9 @@ impl Bug {
                 warnings.push(format!("sample {number} has too little detail to be more than a lead"));
             }
         }
+        if self.has_lost_characters() {
+            warnings.push(LOST_CHARACTERS.into());
+        }
         if !self.history().fits(&self.seen_in) {
             warnings.push("a version in `seen_in` lies outside `affected`".into());
         }
@@ -86,9 +91,23 @@ impl Bug {
                 !self.samples.iter().all(is_scrubbed),
                 "each sample must be one error, as `terrata scrub` prints it",
             ),
+            (self.has_lost_characters(), LOST_CHARACTERS),
             (!self.unknown.is_empty(), "it has a field that is not known"),
         ];
         faults.into_iter().filter(|(holds, _)| *holds).map(|(_, fault)| fault.to_owned()).collect()
+    }
+
+    /// Samples are left out: a log may have been damaged long before it was recorded.
+    fn has_lost_characters(&self) -> bool {
+        let workarounds = self.workarounds.iter().map(|workaround| &workaround.text);
+        let notes = self.notes.iter().map(|note| &note.text);
+        let mut prose = [&self.title]
+            .into_iter()
+            .chain(&self.summary)
+            .chain(&self.aftermath)
+            .chain(workarounds)
+            .chain(notes);
+        prose.any(|text| text.contains(char::REPLACEMENT_CHARACTER))
     }
 }
 

@@ -94,7 +94,6 @@ impl Configuration {
 
     /// Reads a `.tf.json` or `.tofu.json` file.
     pub fn from_json(text: &str) -> Result<Self, SyntaxError> {
-        let text = text.trim_start_matches('\u{feff}');
         let root: Json = serde_json::from_str(text)
             .map_err(|error| SyntaxError { line: error.line(), message: error.to_string() })?;
         let argument = |body: &Json, name: &str| Some(under(body, name).next()?.as_str()?.to_owned());

@@ -20,7 +20,6 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: &str) -> Result<Self, SyntaxError> {
-        let text = text.trim_start_matches('\u{feff}');
         if let Some(offset) = too_deep(text) {
             let message = format!("operands are nested more than {MOST_NESTED_OPERANDS} deep");
             return Err(SyntaxError { line: text[..offset].matches('\n').count() + 1, message });

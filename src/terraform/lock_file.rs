@@ -75,8 +75,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reads_crlf_a_bom_and_comments() {
-        let text = "\u{feff}# note (a)\r\n\r\nprovider \"registry.opentofu.org/Azure/azapi\" {\r\n  version = \"2.1.0\" // pinned\r\n}\r\n";
+    fn reads_crlf_and_comments() {
+        let text = "# note (a)\r\n\r\nprovider \"registry.opentofu.org/Azure/azapi\" {\r\n  version = \"2.1.0\" // pinned\r\n}\r\n";
         let locked = &LockFile::parse(text).unwrap().providers[0];
         assert_eq!(
             (locked.provider.as_str(), locked.version.to_string(), locked.line),

@@ -113,18 +113,16 @@ impl AccessSettings {
     /// A user whom the proxy has let in is at least a reader.
     fn proxy_account(&self, client: &Client, headers: &HeaderMap) -> Option<Account> {
         let name = headers.get(&self.user_header).filter(|name| client.is_proxied && !name.is_empty())?;
-        let lists = headers
-            .get_all(&self.groups_header)
-            .iter()
-            .filter_map(|list| str::from_utf8(list.as_bytes()).ok());
-        let groups: Vec<&str> = lists.flat_map(|list| list.split(',')).map(str::trim).collect();
+        let lists = headers.get_all(&self.groups_header).iter();
+        let lists: Vec<_> = lists.map(|list| crate::text::decode(list.as_bytes())).collect();
+        let groups: Vec<&str> = lists.iter().flat_map(|list| list.split(',')).map(str::trim).collect();
         let role = self
             .group_roles
             .iter()
             .filter(|mapping| groups.contains(&mapping.group.as_str()))
             .map(|mapping| mapping.role)
             .max();
-        let name = head(&String::from_utf8_lossy(name.as_bytes()), 100).to_owned();
+        let name = head(&crate::text::decode(name.as_bytes()), 100).to_owned();
         Some(Account { name, role: role.unwrap_or(Role::Reader), credential: Credential::Proxy })
     }
 }

@@ -37,7 +37,8 @@ pub fn lock_file(text: Option<&str>) -> Result<Option<LockFile>> {
         true => {
             Err(WebError::unprocessable(format!("the lock file is larger than {LARGEST_LOCK_FILE} bytes")))
         }
-        false => LockFile::parse(text)
+        // A script that puts a file into JSON takes its byte order mark along.
+        false => LockFile::parse(&crate::text::decode(text.as_bytes()))
             .map_err(|error| WebError::unprocessable(format!("the lock file can't be read: {error}"))),
     };
     text.filter(|text| !text.trim().is_empty()).map(parse).transpose()

@@ -72,7 +72,7 @@ async fn presented(mut response: Response, page_at: Option<&str>) -> Response {
             let detail = match parts.status {
                 StatusCode::NOT_FOUND => "there is nothing at this address".into(),
                 StatusCode::METHOD_NOT_ALLOWED => "this address does not take that method".into(),
-                _ => String::from_utf8_lossy(&body),
+                _ => crate::text::decode(&body),
             };
             let error = WebError::new(parts.status, detail);
             response = error.clone().into_response();

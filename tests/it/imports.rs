@@ -40,6 +40,14 @@ async fn records_round_trip_and_a_second_import_changes_nothing() {
 }
 
 #[tokio::test]
+async fn a_record_that_is_not_utf8_is_named() {
+    let record = lines(&[with(bug("size"), json!({"title": "Größe"}))]);
+    let latin_1: Vec<u8> = record.chars().map(|character| character as u8).collect();
+    let outcome = Instance::empty().await.pipe("import records -", latin_1).expect(0);
+    assert_holds(&outcome.stderr, "line 1 (acme-size): a character was lost");
+}
+
+#[tokio::test]
 async fn a_bad_line_is_named_and_nothing_is_imported() {
     let instance = Instance::empty().await;
     for (fault, message) in [

@@ -47,11 +47,10 @@ pub async fn match_paste(
     let media_type =
         text(&headers, &CONTENT_TYPE).and_then(|kind| kind.split(';').next()).unwrap_or_default();
     let (paste, version, lock_file) = if media_type.trim().eq_ignore_ascii_case("application/json") {
-        let json = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
         let malformed = |error| {
             WebError::bad_request(format!("the body is not JSON of the form {{\"text\": \"…\"}}: {error}"))
         };
-        let request: MatchRequest = serde_json::from_slice(json).map_err(malformed)?;
+        let request: MatchRequest = serde_json::from_str(&crate::text::decode(&body)).map_err(malformed)?;
         (request.text.into_bytes(), request.provider_version, request.lock_file)
     } else {
         (body.into(), None, None)

@@ -120,7 +120,7 @@ impl<S: Send + Sync> FromRequest<S> for PasteForm {
                 let name = field.name().unwrap_or_default().to_owned();
                 let is_upload = field.file_name().is_some() && name != "lock_file";
                 let bytes = field.bytes().await.map_err(WebError::bad_request)?;
-                if is_upload { form.file = bytes } else { form.set(&name, &String::from_utf8_lossy(&bytes)) }
+                if is_upload { form.file = bytes } else { form.set(&name, &crate::text::decode(&bytes)) }
             }
         } else {
             let body = Bytes::from_request(request, state).await.map_err(WebError::bad_request)?;
