@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::BOX;
+use super::landmarks::{Meaning, labelled};
 use crate::terraform::go_string::unescape;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,19 +22,7 @@ pub struct Block {
     pub text: String,
 }
 
-const LABELS: &[(&str, Severity)] = &[
-    ("Error: ", Severity::Error),
-    ("error: ", Severity::Error),
-    ("ERROR: ", Severity::Error),
-    ("##[error]", Severity::Error),
-    ("Warning: ", Severity::Warning),
-];
-
-/// Lines that end the error above them although they have no label.
-const UNLABELLED_STARTS: &[&str] =
-    &["Stack trace from", "panic: ", "fatal error: ", "Releasing state lock", "Acquiring state lock"];
-
-/// So does a line of `TF_LOG`, where no box shows that it is part of the error.
+/// A line of `TF_LOG` ends the error above it, where no box shows that it is part of the error.
 const LOG_LEVELS: &[&str] = &["[TRACE]", "[DEBUG]", "[INFO]", "[WARN]", "[ERROR]"];
 
 /// What quoting, tables and lost encodings leave at the start of a line.
@@ -48,11 +37,11 @@ pub fn split(lines: &[&str]) -> Vec<Block> {
         let content = line.trim_start_matches(MARGIN).trim_end();
         let margin = &line[..line.len() - line.trim_start_matches(MARGIN).len()];
         let content = if margin.contains("**") { content.trim_end_matches("**") } else { content };
-        let label =
-            LABELS.iter().find_map(|(label, severity)| Some((content.strip_prefix(label)?, *severity)));
         if glue && !margin.contains(BOX) {
             open.glue(line.trim_end(), line);
-        } else if let Some((summary, severity)) = label.filter(|(summary, _)| open.can_end_at(summary)) {
+        } else if let Some((severity, summary)) = labelled(content)
+            && open.can_end_at(summary)
+        {
             blocks.extend(open.finish());
             open.block.severity = Some(severity);
             open.push(summary.trim_start_matches([':', ' ']).trim_start_matches("Error: "));
@@ -60,7 +49,7 @@ pub fn split(lines: &[&str]) -> Vec<Block> {
             let is_edge = content.is_empty() && margin.contains('╵');
             let is_log_line =
                 || !margin.contains(BOX) && content.split(' ').take(3).any(|word| LOG_LEVELS.contains(&word));
-            let starts = || UNLABELLED_STARTS.iter().any(|start| content.starts_with(start)) || is_log_line();
+            let starts = || Meaning::EndsBlock.starts(content) || is_log_line();
             if is_edge || (open.block.severity.is_some() && !open.in_string && starts()) {
                 blocks.extend(open.finish());
             }

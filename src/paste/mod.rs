@@ -1,10 +1,11 @@
 //! From pasted text to clean blocks, one for each error, and hints about the run.
 //!
 //! The steps are [`repair`] (colour, mojibake, links), [`unwrap`] (JSON logs, literal `\n`),
-//! [`prefix`] (what a CI system puts before each line) and [`block`].
+//! [`prefix`] (what a CI system puts before each line) and [`block`]. They find their way by [`landmarks`].
 
 mod block;
 mod hints;
+mod landmarks;
 mod prefix;
 mod repair;
 mod secrets;

@@ -10,23 +10,10 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-/// Text that Terraform prints at the start of a line.
-const LINE_STARTS: &[&str] = &[
-    "│",
-    "╷",
-    "Error: ",
-    "Warning: ",
-    "When applying changes",
-    "When expanding the plan",
-    "After the apply operation",
-    "An unexpected error was",
-    "Stack trace from",
-    "panic: ",
-    "goroutine ",
-    "The following problems may",
-];
+use super::landmarks::Meaning;
 
-static LINE_START: LazyLock<AhoCorasick> = LazyLock::new(|| super::finder(LINE_STARTS.iter().copied()));
+static LINE_START: LazyLock<AhoCorasick> =
+    LazyLock::new(|| super::finder(Meaning::FollowsPrefix.landmarks()));
 
 const LONGEST_PREFIX: usize = 300;
 /// How many recent prefixes a line is tried against.

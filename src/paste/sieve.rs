@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use super::landmarks::Meaning;
 use crate::terraform::head;
 use crate::text::Stream;
 
@@ -29,43 +30,20 @@ const WINDOW: usize = 3 << 10;
 /// No line or excerpt grows past this.
 const LONGEST: usize = 8 << 20;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Sign {
-    /// Starts an error.
-    Opens,
-    /// Shows that an open error goes on, as a long value or a stack trace does.
-    Continues,
-    /// The line alone is of use.
-    Hint,
+/// Shows that an open error goes on, as a long value or a stack trace does.
+const SEQUELS: &[&str] = &["cty.", " +0x"];
+
+/// Lines with one of these tell of the run, and are of use on their own.
+const HINTS: &[&str] =
+    &["ing...", "complete after", "plugin started", "+ provider", "- Install", "- Using ", "OpenTofu "];
+
+static OPENING: LazyLock<AhoCorasick> = LazyLock::new(|| openings_or(&[]));
+static OPENING_OR_SEQUEL: LazyLock<AhoCorasick> = LazyLock::new(|| openings_or(SEQUELS));
+static OPENING_OR_HINT: LazyLock<AhoCorasick> = LazyLock::new(|| openings_or(HINTS));
+
+fn openings_or(others: &[&'static str]) -> AhoCorasick {
+    super::finder(Meaning::OpensExcerpt.landmarks().chain(others.iter().copied()))
 }
-
-const SIGNS: &[(&str, Sign)] = &[
-    ("Error: ", Sign::Opens),
-    ("error: ", Sign::Opens),
-    ("panic: ", Sign::Opens),
-    ("When applying ch", Sign::Opens),
-    ("When expanding t", Sign::Opens),
-    ("Stack trace from", Sign::Opens),
-    ("tolerating it", Sign::Opens),
-    ("cty.", Sign::Continues),
-    (" +0x", Sign::Continues),
-    ("ing...", Sign::Hint),
-    ("complete after", Sign::Hint),
-    ("plugin started", Sign::Hint),
-    ("+ provider", Sign::Hint),
-    ("- Install", Sign::Hint),
-    ("- Using ", Sign::Hint),
-    ("OpenTofu ", Sign::Hint),
-];
-
-fn finder(wanted: impl Fn(Sign) -> bool) -> (AhoCorasick, Vec<Sign>) {
-    let (patterns, signs): (Vec<_>, _) = SIGNS.iter().copied().filter(|(_, sign)| wanted(*sign)).unzip();
-    (super::finder(patterns), signs)
-}
-
-static BETWEEN_ERRORS: LazyLock<(AhoCorasick, Vec<Sign>)> =
-    LazyLock::new(|| finder(|sign| sign != Sign::Continues));
-static IN_ERROR: LazyLock<(AhoCorasick, Vec<Sign>)> = LazyLock::new(|| finder(|sign| sign != Sign::Hint));
 
 /// Calls `excerpt` with the parts of `input` that are worth reading.
 pub fn sieve(input: impl Read, mut excerpt: impl FnMut(&str)) -> Result<(), PasteError> {
@@ -125,15 +103,12 @@ impl Kept {
     fn sift(&mut self, mut lines: &str) {
         while !lines.is_empty() {
             if self.window == 0 {
-                let (finder, _) = &*BETWEEN_ERRORS;
-                let Some(found) = finder.find(lines) else { return };
+                let Some(found) = OPENING_OR_HINT.find(lines) else { return };
                 lines = &lines[lines[..found.start()].rfind('\n').map_or(0, |at| at + 1)..];
             }
             let (line, rest) = lines.split_at(lines.find('\n').map_or(lines.len(), |at| at + 1));
-            let (finder, signs) = &*IN_ERROR;
             let was_open = self.window > 0;
-            let renews =
-                finder.find_iter(line).any(|found| was_open || signs[found.pattern()] == Sign::Opens);
+            let renews = if was_open { OPENING_OR_SEQUEL.is_match(line) } else { OPENING.is_match(line) };
             self.window = if renews { WINDOW } else { self.window.saturating_sub(line.len()) };
             self.text.push_str(line);
             if was_open && self.window == 0 {

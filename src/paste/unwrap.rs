@@ -4,40 +4,16 @@ use std::borrow::Cow;
 
 use serde_json::Value as Json;
 
+use super::landmarks::Meaning;
 use super::repair::repair;
 use crate::terraform::go_string::{quoted, unescape};
 
 /// A log inside a log inside a log is the deepest that is opened.
 const MOST_LAYERS: usize = 3;
 
-/// Fields in which loggers put the line itself.
+/// Fields in which loggers put the line itself. Any other is read only if it holds a landmark.
 const MESSAGE_FIELDS: &[&str] =
     &["@message", "msg", "message", "log", "line", "text", "textPayload", "MESSAGE"];
-
-/// Any other string field is read only if it holds one of these.
-const ERROR_SIGNS: &[&str] =
-    &["Error: ", "Provider produced", "Provider returned", "new value", "panic: ", "│"];
-
-/// Where a literal `\n` stands for a line break of the error, and not for one inside a value.
-const ESCAPED_BREAKS: &[&str] = &[
-    "\\nError: ",
-    "\\n│",
-    "\\n╷",
-    "\\n\\u2502",
-    "\\nWhen ",
-    "\\n  with ",
-    "\\nProvider ",
-    "\\nAfter ",
-    "\\ngoroutine ",
-    "\\npanic: ",
-    "\\nThis is a",
-    "\\nAn unexpected",
-    "\\nThe plugin",
-];
-
-/// Where an error starts in a paste that lost its line breaks.
-const INLINE_STARTS: &[&str] =
-    &["Error: Provider ", "Error: Plugin ", "Error: Value Conversion", "Error: Request "];
 
 pub fn lines(text: &str) -> Vec<Cow<'_, str>> {
     let mut unwrapper = Unwrapper::default();
@@ -86,8 +62,7 @@ impl Unwrapper {
         {
             return Some(text);
         }
-        let is_escaped =
-            before_value.contains("\\n") && ESCAPED_BREAKS.iter().any(|sign| before_value.contains(sign));
+        let is_escaped = before_value.split("\\n").skip(1).any(|line| Meaning::FollowsBreak.starts(line));
         logfmt_message(line).or_else(|| (is_escaped && !is_source_snippet(line)).then(|| unescape(line)))
     }
 
@@ -139,7 +114,7 @@ impl Unwrapper {
 }
 
 fn has_error_sign(text: &str) -> bool {
-    ERROR_SIGNS.iter().any(|sign| text.contains(sign))
+    Meaning::MarksField.stands_in(text)
 }
 
 /// The text of `level=error msg="…"`.
@@ -167,8 +142,7 @@ fn rebreak<'a>(line: &'a str, lines: &mut Vec<Cow<'a, str>>) {
     let mut starts: Vec<usize> = line.match_indices(super::BOX).map(|(at, _)| at).collect();
     if starts.len() < 3 || line.contains("cty.StringVal(\"") && line.find("cty.") < Some(first) {
         let errors = line.match_indices("Error: ").skip(1).map(|(at, _)| at);
-        starts =
-            errors.filter(|&at| INLINE_STARTS.iter().any(|start| line[at..].starts_with(start))).collect();
+        starts = errors.filter(|&at| Meaning::BreaksLine.starts(&line[at..])).collect();
     }
     let ends = starts.iter().copied().chain([line.len()]);
     lines.extend(
