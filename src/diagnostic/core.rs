@@ -3,16 +3,18 @@
 //! Pastes are cut at both ends, so each form is found by the words in its middle. The address and
 //! provider are picked out of what comes before those words, and the rest is parsed.
 
+use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hasher};
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
 use super::forms::{
-    APPLYING, FORMS, Form, SUMMARIES, TOLERATED, TOLERATED_PLAN, TOLERATED_PROBLEMS, TOLERATED_RESULT,
+    Claim, FORMS, Form, Lead, SUMMARIES, Slot, TOLERATED, TOLERATED_PLAN, TOLERATED_PROBLEMS,
+    TOLERATED_RESULT,
 };
 use super::problem::{Phrase, Problem};
-use super::template::{Piece, fill, pieces, skip};
+use super::template::{Piece, fill, skip};
 use super::{Body, Diagnostic, Kind, Subject, after};
 use crate::paste::{Block, Severity};
 use crate::terraform::{AttributePath, Mode, Provider, ResourceAddress, head};
@@ -40,13 +42,17 @@ impl Form {
         let mut text = *input;
         let mut address = None;
         let mut violation = Violation { form: Some(self), ..Violation::default() };
-        for piece in pieces(self.tail) {
+        for piece in self.tail {
             match piece {
-                Piece::Literal(literal) => text = skip(text, literal)?,
-                Piece::Slot("address") => address = ResourceAddress::salvage(&mut text),
-                Piece::Slot("path") => violation.path = AttributePath::core(&mut text).ok()?,
-                Piece::Slot("go-path") => violation.path = AttributePath::go(&mut text).unwrap_or_default(),
-                Piece::Slot(_) => {
+                Piece::Words(words) => text = skip(text, words)?,
+                Piece::Slot(Slot::Address) => address = ResourceAddress::salvage(&mut text),
+                Piece::Slot(Slot::Path) => violation.path = AttributePath::core(&mut text).ok()?,
+                Piece::Slot(Slot::GoPath) => {
+                    violation.path = AttributePath::go(&mut text).unwrap_or_default()
+                }
+                // These stand in leads only, which are searched and not parsed.
+                Piece::Slot(Slot::ResourceType | Slot::Provider) => {}
+                Piece::Slot(Slot::Problem) => {
                     violation.path = AttributePath::core(&mut text).ok()?;
                     text = skip(text, ": ").unwrap_or(text);
                     let limit = limit.saturating_sub(input.len() - text.len());
@@ -56,11 +62,10 @@ impl Form {
         }
         // `unexpected new value for ADDRESS` opens a log warning, which is read by its own anchor.
         let is_unlisted = violation.problem.as_ref().is_none_or(|problem| problem.phrase == Phrase::Unlisted);
-        let needs_phrase = self.tail == " {problem}" || (self.lead == APPLYING && self.tail.contains("for"));
-        if needs_phrase && is_unlisted && violation.path.is_empty() {
+        if self.claim == Claim::KnownProblem && is_unlisted && violation.path.is_empty() {
             return None;
         }
-        if self.lead == APPLYING {
+        if self.lead == Lead::Applying {
             // Printed in today's wording, and not in that of Terraform 0.12.
             violation.form = Self::with_problem(self.kind);
         }
@@ -221,15 +226,22 @@ pub fn read_summary(block: &Block) -> Option<Diagnostic> {
 impl Violation {
     /// Whether the paste ends before the error says what is wrong.
     pub fn is_cut(&self) -> bool {
-        self.problem.as_ref().map_or(self.form.is_none_or(|form| form.name.is_empty()), |problem| problem.cut)
+        match &self.problem {
+            Some(problem) => problem.cut,
+            None => self.claim().and_then(Claim::name).is_none(),
+        }
+    }
+
+    pub fn claim(&self) -> Option<Claim> {
+        self.form.map(|form| form.claim)
     }
 
     pub fn is_write_only(&self) -> bool {
-        self.form.is_some_and(|form| form.name == Form::WRITE_ONLY)
+        self.claim() == Some(Claim::WriteOnly)
     }
 
     pub fn survived_destroy(&self) -> bool {
-        self.form.is_some_and(|form| form.name == Form::SURVIVED_DESTROY)
+        self.claim() == Some(Claim::SurvivedDestroy)
     }
 
     pub(super) fn print(&self, diagnostic: &Diagnostic) -> String {
@@ -244,7 +256,7 @@ impl Violation {
         let problem = self.problem.as_ref().map_or_else(|| "...".into(), Problem::print);
         let located = match self.problem.as_ref().map(|problem| problem.phrase) {
             _ if !path.is_empty() => format!("{path}: {problem}"),
-            _ if self.form.is_some_and(|form| form.tail.ends_with("}{problem}")) && !self.tolerated => {
+            _ if self.form.is_some_and(Form::joins_address_and_problem) && !self.tolerated => {
                 format!(": {problem}")
             }
             Some(Phrase::NowAbsent | Phrase::NowPresent) => format!("Root object {problem}"),
@@ -256,20 +268,22 @@ impl Violation {
                 "[WARN] Provider {provider} {what}{address}{TOLERATED}\n    {TOLERATED_PROBLEMS}\n      - {located}\n"
             );
         }
-        let slot = |slot: &str| match slot {
-            "address" => address.clone(),
-            "type" => resource.map(|resource| resource.resource_type.clone()).unwrap_or_default(),
-            "provider" => provider.clone(),
-            "path" => path.clone(),
-            "go-path" => self.path.to_go(),
-            _ => located.clone(),
+        let slot = |slot: Slot| -> Cow<'_, str> {
+            match slot {
+                Slot::Address => address.as_str().into(),
+                Slot::ResourceType => resource.map_or("", |resource| &resource.resource_type).into(),
+                Slot::Provider => provider.as_str().into(),
+                Slot::Path => path.as_str().into(),
+                Slot::GoPath => self.path.to_go().into(),
+                Slot::Problem => located.as_str().into(),
+            }
         };
         let summary =
             SUMMARIES.iter().find(|(kind, _)| *kind == diagnostic.kind).map_or("", |(_, summary)| summary);
         match self.form {
             Some(form) => format!(
                 "Error: {summary}\n\n{}{}{}.\n",
-                fill(form.lead, slot),
+                fill(form.lead.template(), slot),
                 form.anchor,
                 fill(form.tail, slot)
             ),

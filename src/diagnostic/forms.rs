@@ -1,56 +1,99 @@
 //! The sentences in which Terraform blames a provider, one row each. [`super::core`] reads and prints them.
 
 use super::Kind;
+use super::template::Piece::{self, Words};
+use super::template::Template;
 
+/// A sentence is its lead, its anchor and its tail.
 #[derive(Debug)]
 pub struct Form {
     pub(super) kind: Kind,
-    /// What the fingerprint calls this form when no problem phrase follows.
-    pub name: &'static str,
-    pub(super) lead: &'static str,
+    pub claim: Claim,
+    pub(super) lead: Lead,
     pub(super) anchor: &'static str,
-    pub(super) tail: &'static str,
+    pub(super) tail: Template<Slot>,
 }
 
-const fn form(
-    kind: Kind,
-    name: &'static str,
-    lead: &'static str,
-    anchor: &'static str,
-    tail: &'static str,
-) -> Form {
-    Form { kind, name, lead, anchor, tail }
+/// What a form says is wrong.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Claim {
+    /// It leaves that to the problem phrase in its tail.
+    Problem,
+    /// The same, but other sentences share its words, so it counts only with a path or a listed phrase.
+    KnownProblem,
+    ReplacesNothing,
+    PlansSurvivor,
+    StillUnknown,
+    SurvivedDestroy,
+    NullObject,
+    NilValue,
+    PartlyUnknown,
+    NullDataSource,
+    WriteOnly,
+    UnknownIdentity,
+    MarkedIdentity,
+    InvalidIdentity,
 }
 
-pub const APPLYING: &str = "When applying changes to {address}, provider {provider} produced an ";
-const EXPANDING: &str = "When expanding the plan for {address} to include new values learned so far during apply, provider {provider} ";
-const PROVIDER: &str = "Provider {provider} ";
+/// How a form opens.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lead {
+    Applying,
+    Expanding,
+    Provider,
+    AfterApply,
+    AfterDelete,
+    AfterPlan,
+    ResourceType,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Slot {
+    Address,
+    ResourceType,
+    Provider,
+    Path,
+    GoPath,
+    /// A path, which is empty for the root, and a phrase.
+    Problem,
+}
+
+const ADDRESS: Piece<Slot> = Piece::Slot(Slot::Address);
+const TYPE: Piece<Slot> = Piece::Slot(Slot::ResourceType);
+const PROVIDER: Piece<Slot> = Piece::Slot(Slot::Provider);
+const PATH: Piece<Slot> = Piece::Slot(Slot::Path);
+const GO_PATH: Piece<Slot> = Piece::Slot(Slot::GoPath);
+const PROBLEM: Piece<Slot> = Piece::Slot(Slot::Problem);
+
+const fn form(kind: Kind, claim: Claim, lead: Lead, anchor: &'static str, tail: Template<Slot>) -> Form {
+    Form { kind, claim, lead, anchor, tail }
+}
 
 /// Forms that share an anchor are tried in order.
 #[rustfmt::skip]
 pub static FORMS: &[Form] = &[
-    form(Kind::InconsistentResult, "", APPLYING, "unexpected new value", ": {problem}"),
-    form(Kind::InconsistentResult, "", APPLYING, "unexpected new value", " for {problem}"),
-    form(Kind::InconsistentPlan, "", EXPANDING, "produced an invalid new value", " for {problem}"),
-    form(Kind::InconsistentPlan, "", EXPANDING, "changed the planned", " {problem}"),
-    form(Kind::InvalidObject, "", PROVIDER, "planned an invalid value", " for {address} during refresh: {problem}"),
-    form(Kind::InvalidPlan, "", PROVIDER, "planned an invalid value", " for {address}{problem}"),
-    form(Kind::InvalidPlan, "replacement for a non-existent attribute", PROVIDER, "has indicated \"requires replacement\"", " on {address} for a non-existent attribute path {go-path}"),
-    form(Kind::InvalidPlan, "non-null destroy value", PROVIDER, "planned a non-null destroy value", " for {address}"),
-    form(Kind::UnknownAfterApply, "unknown value after apply", "After the apply operation, the provider ", "still indicated an unknown value", " for {address}{path}"),
-    form(Kind::InvalidObject, Form::SURVIVED_DESTROY, "After applying a Delete plan, the provider ", "returned a non-null object", " for {address}"),
-    form(Kind::InvalidObject, "null object after apply", "After applying the plan, the provider ", "returned a null object", " for {address}"),
-    form(Kind::InvalidObject, "", PROVIDER, "produced an invalid value after apply", " for {address}{problem}"),
-    form(Kind::InvalidObject, "nil value after apply", PROVIDER, "produced an invalid nil value after apply", " for {address}"),
-    form(Kind::InvalidObject, "value not wholly known", PROVIDER, "produced a value for", " {address} that is not wholly known"),
-    form(Kind::InvalidObject, "", PROVIDER, "produced an invalid value for", " {address}{problem}"),
-    form(Kind::InvalidObject, "null data source", PROVIDER, "produced a null value for", " {address}"),
-    form(Kind::InvalidPlan, Form::WRITE_ONLY, PROVIDER, "returned a value for the write-only attribute", " \"{address}{path}\" during planning"),
-    form(Kind::InvalidObject, Form::WRITE_ONLY, PROVIDER, "returned a value for the write-only attribute", " \"{address}{path}\""),
-    form(Kind::InvalidObject, Form::WRITE_ONLY, "Resource type \"{type}\" ", "returned an actual value for the write-only attribute", " \"{path}\""),
-    form(Kind::Identity, "identity with unknown values", PROVIDER, "returned an identity with unknown values", " for {address}"),
-    form(Kind::Identity, "identity with marks", PROVIDER, "returned an identity with marks", " for {address}"),
-    form(Kind::Identity, "identity outside its schema", PROVIDER, "returned an identity for", " {address} that doesn't match the identity schema"),
+    form(Kind::InconsistentResult, Claim::Problem, Lead::Applying, "unexpected new value", &[Words(": "), PROBLEM]),
+    form(Kind::InconsistentResult, Claim::KnownProblem, Lead::Applying, "unexpected new value", &[Words(" for "), PROBLEM]),
+    form(Kind::InconsistentPlan, Claim::Problem, Lead::Expanding, "produced an invalid new value", &[Words(" for "), PROBLEM]),
+    form(Kind::InconsistentPlan, Claim::KnownProblem, Lead::Expanding, "changed the planned", &[Words(" "), PROBLEM]),
+    form(Kind::InvalidObject, Claim::Problem, Lead::Provider, "planned an invalid value", &[Words(" for "), ADDRESS, Words(" during refresh: "), PROBLEM]),
+    form(Kind::InvalidPlan, Claim::Problem, Lead::Provider, "planned an invalid value", &[Words(" for "), ADDRESS, PROBLEM]),
+    form(Kind::InvalidPlan, Claim::ReplacesNothing, Lead::Provider, "has indicated \"requires replacement\"", &[Words(" on "), ADDRESS, Words(" for a non-existent attribute path "), GO_PATH]),
+    form(Kind::InvalidPlan, Claim::PlansSurvivor, Lead::Provider, "planned a non-null destroy value", &[Words(" for "), ADDRESS]),
+    form(Kind::UnknownAfterApply, Claim::StillUnknown, Lead::AfterApply, "still indicated an unknown value", &[Words(" for "), ADDRESS, PATH]),
+    form(Kind::InvalidObject, Claim::SurvivedDestroy, Lead::AfterDelete, "returned a non-null object", &[Words(" for "), ADDRESS]),
+    form(Kind::InvalidObject, Claim::NullObject, Lead::AfterPlan, "returned a null object", &[Words(" for "), ADDRESS]),
+    form(Kind::InvalidObject, Claim::Problem, Lead::Provider, "produced an invalid value after apply", &[Words(" for "), ADDRESS, PROBLEM]),
+    form(Kind::InvalidObject, Claim::NilValue, Lead::Provider, "produced an invalid nil value after apply", &[Words(" for "), ADDRESS]),
+    form(Kind::InvalidObject, Claim::PartlyUnknown, Lead::Provider, "produced a value for", &[Words(" "), ADDRESS, Words(" that is not wholly known")]),
+    form(Kind::InvalidObject, Claim::Problem, Lead::Provider, "produced an invalid value for", &[Words(" "), ADDRESS, PROBLEM]),
+    form(Kind::InvalidObject, Claim::NullDataSource, Lead::Provider, "produced a null value for", &[Words(" "), ADDRESS]),
+    form(Kind::InvalidPlan, Claim::WriteOnly, Lead::Provider, "returned a value for the write-only attribute", &[Words(" \""), ADDRESS, PATH, Words("\" during planning")]),
+    form(Kind::InvalidObject, Claim::WriteOnly, Lead::Provider, "returned a value for the write-only attribute", &[Words(" \""), ADDRESS, PATH, Words("\"")]),
+    form(Kind::InvalidObject, Claim::WriteOnly, Lead::ResourceType, "returned an actual value for the write-only attribute", &[Words(" \""), PATH, Words("\"")]),
+    form(Kind::Identity, Claim::UnknownIdentity, Lead::Provider, "returned an identity with unknown values", &[Words(" for "), ADDRESS]),
+    form(Kind::Identity, Claim::MarkedIdentity, Lead::Provider, "returned an identity with marks", &[Words(" for "), ADDRESS]),
+    form(Kind::Identity, Claim::InvalidIdentity, Lead::Provider, "returned an identity for", &[Words(" "), ADDRESS, Words(" that doesn't match the identity schema")]),
 ];
 
 pub const SUMMARIES: &[(Kind, &str)] = &[
@@ -70,10 +113,49 @@ pub const TOLERATED_RESULT: &str = "produced an unexpected new value for ";
 pub const TOLERATED_PLAN: &str = "produced an invalid plan for ";
 
 impl Form {
-    pub const SURVIVED_DESTROY: &str = "non-null object after destroy";
-    pub const WRITE_ONLY: &str = "value for a write-only attribute";
-
+    /// The usual sentence in which an error of this kind states a problem.
     pub(super) fn with_problem(kind: Kind) -> Option<&'static Self> {
-        FORMS.iter().find(|form| form.kind == kind && form.name.is_empty())
+        FORMS.iter().find(|form| form.kind == kind && form.claim.name().is_none())
+    }
+
+    /// Whether the problem's path follows the address with nothing in between.
+    pub(super) fn joins_address_and_problem(&self) -> bool {
+        self.tail.ends_with(&[ADDRESS, PROBLEM])
+    }
+}
+
+impl Claim {
+    /// What the fingerprint calls it; `None` where a problem phrase stands for it.
+    pub fn name(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Problem | Self::KnownProblem => return None,
+            Self::ReplacesNothing => "replacement for a non-existent attribute",
+            Self::PlansSurvivor => "non-null destroy value",
+            Self::StillUnknown => "unknown value after apply",
+            Self::SurvivedDestroy => "non-null object after destroy",
+            Self::NullObject => "null object after apply",
+            Self::NilValue => "nil value after apply",
+            Self::PartlyUnknown => "value not wholly known",
+            Self::NullDataSource => "null data source",
+            Self::WriteOnly => "value for a write-only attribute",
+            Self::UnknownIdentity => "identity with unknown values",
+            Self::MarkedIdentity => "identity with marks",
+            Self::InvalidIdentity => "identity outside its schema",
+        })
+    }
+}
+
+impl Lead {
+    #[rustfmt::skip]
+    pub fn template(self) -> Template<Slot> {
+        match self {
+            Self::Applying => &[Words("When applying changes to "), ADDRESS, Words(", provider "), PROVIDER, Words(" produced an ")],
+            Self::Expanding => &[Words("When expanding the plan for "), ADDRESS, Words(" to include new values learned so far during apply, provider "), PROVIDER, Words(" ")],
+            Self::Provider => &[Words("Provider "), PROVIDER, Words(" ")],
+            Self::AfterApply => &[Words("After the apply operation, the provider ")],
+            Self::AfterDelete => &[Words("After applying a Delete plan, the provider ")],
+            Self::AfterPlan => &[Words("After applying the plan, the provider ")],
+            Self::ResourceType => &[Words("Resource type \""), TYPE, Words("\" ")],
+        }
     }
 }

@@ -15,6 +15,7 @@ mod template;
 pub use conversion::Conversion;
 pub use core::Violation;
 pub use crash::{Crash, Frame};
+pub use forms::Claim;
 pub use identity::Identity;
 pub use kind::Kind;
 pub use message::{Blame, Message};

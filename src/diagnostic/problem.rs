@@ -4,7 +4,8 @@ use winnow::combinator::opt;
 use winnow::prelude::*;
 
 use super::mask::mask;
-use super::template::{Piece, fill, pieces, skip};
+use super::template::Piece::{self, Words};
+use super::template::{Template, fill, skip};
 use crate::terraform::cty::{self, Shape, Value};
 use crate::terraform::go_string::{quote, quoted};
 use crate::terraform::head;
@@ -39,57 +40,77 @@ pub enum Phrase {
     Unlisted,
 }
 
-/// Tried in order. The slots are the two values, a map `key`, and free `text` up to the full stop.
-const TEMPLATES: &[(Phrase, &str)] = &[
-    (Phrase::BecameUnknown, "was known, but now unknown"),
-    (Phrase::NowAbsent, "was present, but now absent"),
-    (Phrase::NowPresent, "was absent, but now present"),
-    (Phrase::Changed, "was {planned}, but now {actual}"),
-    (Phrase::WrongType, "wrong final value type: {text}"),
-    (Phrase::BreaksPlaceholder, "final value {actual} does not conform to planning placeholder {planned}"),
-    (Phrase::Vanished, "element {key} has vanished"),
-    (Phrase::Vanished, "block key {key} has vanished"),
-    (Phrase::Appeared, "new element {key} has appeared"),
-    (Phrase::Appeared, "new block key {key} has appeared"),
-    (
-        Phrase::PlannedElementUnmatched,
-        "planned set element {planned} does not correlate with any element in actual",
-    ),
-    (
-        Phrase::ActualElementUnmatched,
-        "actual set element {actual} does not correlate with any element in plan",
-    ),
-    (Phrase::SetLength, "length changed from {planned} to {actual}"),
-    (Phrase::SetLength, "block set length changed from {planned} to {actual}"),
-    (Phrase::BlockCount, "block count changed from {planned} to {actual}"),
-    (Phrase::Sensitive, "inconsistent values for sensitive attribute"),
-    (Phrase::NullBlock, "null block value after apply"),
-    (Phrase::ActionChanged, "action from {text}"),
-    (Phrase::DiffersFromConfig, "planned value {planned} does not match config value {actual}"),
-    (Phrase::NotComputed, "planned value {planned} for a non-computed attribute"),
-    (Phrase::PlannedUnknown, "planned value {planned} for unknown dynamic block"),
-    (Phrase::SensitivePlan, "sensitive planned value does not match config value"),
-    (Phrase::SensitivePlan, "sensitive planned value for a non-computed attribute"),
-    (Phrase::PlannedAbsent, "planned for absence but config wants existence"),
-    (Phrase::PlannedAbsent, "planned for absense but config wants existence"),
-    (Phrase::PlannedPresent, "planned for existence but config wants absence"),
-    (Phrase::PlannedPresent, "planned for existence but config wants absense"),
-    (Phrase::PlannedCount, "block count in plan ({planned}) disagrees with count in config ({actual})"),
-    (Phrase::PlannedCount, "count in plan ({planned}) disagrees with count in config ({actual})"),
-    (Phrase::PlannedKey, "block key {key} from {text}"),
-    (Phrase::PlannedKey, "map key {key} from {text}"),
-    (Phrase::PlannedUnknown, "planned unknown for configured value"),
-    (Phrase::PlannedUnknown, "planned unknown value for non-computed block"),
-    (Phrase::PlannedUnknown, "planned unknown value for configured block"),
-    (Phrase::WriteOnly, "planned value for write-only attribute is not null"),
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Slot {
+    Planned,
+    Actual,
+    /// A map key or a list index.
+    Key,
+    /// Free text, up to the full stop.
+    Text,
+}
+
+const PLANNED: Piece<Slot> = Piece::Slot(Slot::Planned);
+const ACTUAL: Piece<Slot> = Piece::Slot(Slot::Actual);
+const KEY: Piece<Slot> = Piece::Slot(Slot::Key);
+const TEXT: Piece<Slot> = Piece::Slot(Slot::Text);
+
+/// Tried in order. Each starts with words, and has words between any two slots.
+#[rustfmt::skip]
+const TEMPLATES: &[(Phrase, Template<Slot>)] = &[
+    (Phrase::BecameUnknown, &[Words("was known, but now unknown")]),
+    (Phrase::NowAbsent, &[Words("was present, but now absent")]),
+    (Phrase::NowPresent, &[Words("was absent, but now present")]),
+    (Phrase::Changed, &[Words("was "), PLANNED, Words(", but now "), ACTUAL]),
+    (Phrase::WrongType, &[Words("wrong final value type: "), TEXT]),
+    (Phrase::BreaksPlaceholder, &[Words("final value "), ACTUAL, Words(" does not conform to planning placeholder "), PLANNED]),
+    (Phrase::Vanished, &[Words("element "), KEY, Words(" has vanished")]),
+    (Phrase::Vanished, &[Words("block key "), KEY, Words(" has vanished")]),
+    (Phrase::Appeared, &[Words("new element "), KEY, Words(" has appeared")]),
+    (Phrase::Appeared, &[Words("new block key "), KEY, Words(" has appeared")]),
+    (Phrase::PlannedElementUnmatched, &[Words("planned set element "), PLANNED, Words(" does not correlate with any element in actual")]),
+    (Phrase::ActualElementUnmatched, &[Words("actual set element "), ACTUAL, Words(" does not correlate with any element in plan")]),
+    (Phrase::SetLength, &[Words("length changed from "), PLANNED, Words(" to "), ACTUAL]),
+    (Phrase::SetLength, &[Words("block set length changed from "), PLANNED, Words(" to "), ACTUAL]),
+    (Phrase::BlockCount, &[Words("block count changed from "), PLANNED, Words(" to "), ACTUAL]),
+    (Phrase::Sensitive, &[Words("inconsistent values for sensitive attribute")]),
+    (Phrase::NullBlock, &[Words("null block value after apply")]),
+    (Phrase::ActionChanged, &[Words("action from "), TEXT]),
+    (Phrase::DiffersFromConfig, &[Words("planned value "), PLANNED, Words(" does not match config value "), ACTUAL]),
+    (Phrase::NotComputed, &[Words("planned value "), PLANNED, Words(" for a non-computed attribute")]),
+    (Phrase::PlannedUnknown, &[Words("planned value "), PLANNED, Words(" for unknown dynamic block")]),
+    (Phrase::SensitivePlan, &[Words("sensitive planned value does not match config value")]),
+    (Phrase::SensitivePlan, &[Words("sensitive planned value for a non-computed attribute")]),
+    (Phrase::PlannedAbsent, &[Words("planned for absence but config wants existence")]),
+    (Phrase::PlannedAbsent, &[Words("planned for absense but config wants existence")]),
+    (Phrase::PlannedPresent, &[Words("planned for existence but config wants absence")]),
+    (Phrase::PlannedPresent, &[Words("planned for existence but config wants absense")]),
+    (Phrase::PlannedCount, &[Words("block count in plan ("), PLANNED, Words(") disagrees with count in config ("), ACTUAL, Words(")")]),
+    (Phrase::PlannedCount, &[Words("count in plan ("), PLANNED, Words(") disagrees with count in config ("), ACTUAL, Words(")")]),
+    (Phrase::PlannedKey, &[Words("block key "), KEY, Words(" from "), TEXT]),
+    (Phrase::PlannedKey, &[Words("map key "), KEY, Words(" from "), TEXT]),
+    (Phrase::PlannedUnknown, &[Words("planned unknown for configured value")]),
+    (Phrase::PlannedUnknown, &[Words("planned unknown value for non-computed block")]),
+    (Phrase::PlannedUnknown, &[Words("planned unknown value for configured block")]),
+    (Phrase::WriteOnly, &[Words("planned value for write-only attribute is not null")]),
 ];
 
 const ROOT_PREFIXES: [&str; 3] = ["Root object ", "Root resource ", "root object "];
 
 impl Phrase {
-    /// The wording that stands for all of this phrase's spellings.
-    pub fn wording(self) -> &'static str {
-        TEMPLATES.iter().find(|(phrase, _)| *phrase == self).map_or("{text}", |(_, template)| template)
+    /// The template that stands for all of this phrase's spellings.
+    fn template(self) -> Template<Slot> {
+        TEMPLATES.iter().find(|(phrase, _)| *phrase == self).map_or(&[TEXT], |(_, template)| template)
+    }
+
+    /// What the fingerprint calls it: `was {planned}, but now {actual}`.
+    pub fn wording(self) -> String {
+        fill(self.template(), |slot| match slot {
+            Slot::Planned => "{planned}",
+            Slot::Actual => "{actual}",
+            Slot::Key => "{key}",
+            Slot::Text => "{text}",
+        })
     }
 
     /// Whether it compares a plan with the configuration, and not with a result.
@@ -113,7 +134,7 @@ impl Phrase {
 #[derive(Debug, Clone)]
 pub struct Problem {
     pub phrase: Phrase,
-    template: &'static str,
+    template: Template<Slot>,
     pub planned: Option<Value>,
     /// The result of the apply or, in an invalid plan, the configured value.
     pub actual: Option<Value>,
@@ -126,7 +147,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    fn of(phrase: Phrase, template: &'static str) -> Self {
+    fn of(phrase: Phrase, template: Template<Slot>) -> Self {
         Self { phrase, template, planned: None, actual: None, key: None, text: None, cut: false }
     }
 
@@ -158,55 +179,52 @@ impl Problem {
         Self::read_known(input, limit).or_else(|| {
             let words = sentence(head(input, limit));
             // A few words, or the start of a known phrase, only show that the paste was cut.
-            let is_cut =
-                words.split(' ').count() < 3 || TEMPLATES.iter().any(|(_, known)| known.starts_with(words));
+            let is_cut = words.split(' ').count() < 3
+                || TEMPLATES.iter().any(|(_, known)| opening(known).starts_with(words));
             let is_cut = is_cut || ROOT_PREFIXES.iter().any(|prefix| words.starts_with(prefix));
-            (!is_cut).then(|| Self { text: Some(mask(words)), ..Self::of(Phrase::Unlisted, "{text}") })
+            (!is_cut).then(|| Self { text: Some(mask(words)), ..Self::of(Phrase::Unlisted, &[TEXT]) })
         })
     }
 
+    /// Reads `text` by the template. The last `reserve` bytes belong to the next error.
     fn matched(mut self, mut text: &str, reserve: usize) -> Option<(Self, &str)> {
-        let mut pieces = pieces(self.template).peekable();
-        let Some(Piece::Literal(opening)) = pieces.next() else { return None };
-        text = skip(text, opening)?;
-        while let Some(Piece::Slot(slot)) = pieces.next() {
-            let next = match pieces.next() {
-                Some(Piece::Literal(literal)) => literal,
-                _ => "",
-            };
+        text = skip(text, opening(self.template))?;
+        for slot_and_words in self.template[1..].chunks(2) {
+            let Piece::Slot(slot) = slot_and_words[0] else { return None };
+            let next_words = opening(&slot_and_words[1..]);
             let nearby = head(text, text.len().saturating_sub(reserve));
-            let mut rest = text;
             match slot {
-                "text" => {
-                    self.text = Some(mask(sentence(nearby)));
-                    rest = &text[sentence(nearby).len()..];
+                Slot::Text => {
+                    let words = sentence(nearby);
+                    self.text = Some(mask(words));
+                    text = &text[words.len()..];
                 }
-                "key" => {
-                    self.key = opt(quoted).parse_next(&mut rest).ok()?;
-                    rest = rest.trim_start_matches(|c: char| self.key.is_none() && c.is_alphanumeric());
+                Slot::Key => {
+                    self.key = opt(quoted).parse_next(&mut text).ok()?;
+                    text = text.trim_start_matches(|c: char| self.key.is_none() && c.is_alphanumeric());
                 }
-                _ => {
-                    let is_first = self.planned.is_none() && self.actual.is_none();
-                    let value = cty::value(&mut rest).ok().or_else(|| {
-                        let resumes = nearby.find(next.trim_end()).filter(|_| !next.is_empty());
-                        rest = &text[resumes.unwrap_or(0)..];
-                        cty::damaged_value(text)
-                    });
-                    if value.is_none() && is_first && !(self.phrase == Phrase::Changed || opening.len() > 10)
-                    {
+                Slot::Planned | Slot::Actual => {
+                    let value = read_value(&mut text, nearby, next_words);
+                    if value.is_none() && !self.is_recognised() {
                         return None;
                     }
                     self.cut |= value.is_none();
-                    *(if slot == "planned" { &mut self.planned } else { &mut self.actual }) = value;
+                    *(if slot == Slot::Planned { &mut self.planned } else { &mut self.actual }) = value;
                 }
             }
-            let Some(after) = skip(rest, next) else {
+            let Some(rest) = skip(text, next_words) else {
                 self.cut = true;
-                return (slot != "key").then_some((self, rest));
+                return (slot != Slot::Key).then_some((self, text));
             };
-            text = after;
+            text = rest;
         }
         Some((self, text))
+    }
+
+    /// Whether enough has been read to know the phrase, even if its next value is missing.
+    fn is_recognised(&self) -> bool {
+        let has_value = self.planned.is_some() || self.actual.is_some();
+        has_value || self.phrase == Phrase::Changed || opening(self.template).len() > 10
     }
 
     /// Before 0.15, a value for a non-computed attribute was reported as differing from a null config.
@@ -216,7 +234,7 @@ impl Problem {
         {
             return Self {
                 phrase: Phrase::NotComputed,
-                template: Phrase::NotComputed.wording(),
+                template: Phrase::NotComputed.template(),
                 actual: None,
                 ..self
             };
@@ -227,19 +245,31 @@ impl Problem {
     pub fn print(&self) -> String {
         let value = |value: &Option<Value>| value.as_ref().map_or_else(|| "...".into(), Value::to_go);
         let printed = fill(self.template, |slot| match slot {
-            "planned" => value(&self.planned),
-            "actual" => value(&self.actual),
-            "key" => self.key.as_deref().map_or_else(|| "0".into(), quote),
-            _ => self.text.clone().unwrap_or_default(),
+            Slot::Planned => value(&self.planned),
+            Slot::Actual => value(&self.actual),
+            Slot::Key => self.key.as_deref().map_or_else(|| "0".into(), quote),
+            Slot::Text => self.text.clone().unwrap_or_default(),
         });
-        match self.template.rsplit_once('}') {
+        match self.template {
             // A cut phrase stays cut, so that nothing is put in the error's mouth.
-            Some((_, closing)) if self.cut && !closing.is_empty() => {
-                format!("{} ...", printed.trim_end_matches(closing))
-            }
+            [_, .., Words(closing)] if self.cut => format!("{} ...", printed.trim_end_matches(closing)),
             _ => printed,
         }
     }
+}
+
+/// The words that a template starts with.
+fn opening(template: &[Piece<Slot>]) -> &'static str {
+    if let [Words(words), ..] = template { words } else { "" }
+}
+
+/// Reads a value. After a damaged one, reading resumes where `next_words` stand in `nearby`.
+fn read_value(text: &mut &str, nearby: &str, next_words: &str) -> Option<Value> {
+    let start = *text;
+    cty::value(text).ok().or_else(|| {
+        *text = &start[nearby.find(next_words.trim_end()).unwrap_or(0)..];
+        cty::damaged_value(start)
+    })
 }
 
 /// The text up to the first full stop.

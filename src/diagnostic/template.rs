@@ -1,27 +1,26 @@
-//! Sentences with `{slots}`. One template both reads a sentence and prints it, so the two can't drift.
+//! Sentences with slots. One template both reads a sentence and prints it, so the two can't drift.
 
-pub enum Piece {
-    Literal(&'static str),
-    Slot(&'static str),
+/// A part of a template. Each family of sentences has its own type of slot.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Piece<S> {
+    Words(&'static str),
+    Slot(S),
 }
 
-pub fn pieces(template: &'static str) -> impl Iterator<Item = Piece> {
-    let pieces = template.split(['{', '}']).enumerate().filter(|(_, piece)| !piece.is_empty());
-    pieces.map(|(at, piece)| if at % 2 == 0 { Piece::Literal(piece) } else { Piece::Slot(piece) })
+pub type Template<S> = &'static [Piece<S>];
+
+pub fn fill<S: Copy, Text: AsRef<str>>(template: &[Piece<S>], mut slot: impl FnMut(S) -> Text) -> String {
+    let mut sentence = String::new();
+    for piece in template {
+        match *piece {
+            Piece::Words(words) => sentence.push_str(words),
+            Piece::Slot(name) => sentence.push_str(slot(name).as_ref()),
+        }
+    }
+    sentence
 }
 
-pub fn fill(template: &'static str, mut slot: impl FnMut(&str) -> String) -> String {
-    let filled = pieces(template).map(|piece| match piece {
-        Piece::Literal(text) => text.to_owned(),
-        Piece::Slot(name) => slot(name),
-    });
-    filled.collect()
-}
-
-/// `text` after `literal`, where spaces may be missing or doubled, as re-wrapping leaves them.
-pub fn skip<'a>(text: &'a str, literal: &str) -> Option<&'a str> {
-    let rest = literal
-        .split(' ')
-        .try_fold(text, |rest, word| rest.trim_start_matches([' ', '\'']).strip_prefix(word))?;
-    Some(rest)
+/// `text` after `words`, where spaces may be missing or doubled, as re-wrapping leaves them.
+pub fn skip<'a>(text: &'a str, words: &str) -> Option<&'a str> {
+    words.split(' ').try_fold(text, |rest, word| rest.trim_start_matches([' ', '\'']).strip_prefix(word))
 }

@@ -16,7 +16,7 @@ pub use relation::Relation;
 pub use scrub::{scrub, scrub_text};
 use sha2::{Digest, Sha256};
 
-use crate::diagnostic::{Blame, Body, Diagnostic, Frame, Kind, Phrase, Subject};
+use crate::diagnostic::{Blame, Body, Claim, Diagnostic, Frame, Kind, Phrase, Subject};
 use crate::terraform::cty::{Shape, Value};
 use crate::terraform::{AttributePath, Mode, Provider, Step, head};
 
@@ -90,12 +90,12 @@ impl Signature {
         match &diagnostic.body {
             Body::Violation(violation) => {
                 signature.path = violation.path.without_user_keys();
-                signature.phrase = violation.form.map_or("", |form| form.name).into();
+                signature.phrase = violation.claim().and_then(Claim::name).unwrap_or_default().into();
                 signature.cut = violation.is_cut();
                 if let Some(problem) = &violation.problem {
                     let values = [problem.planned.as_ref(), problem.actual.as_ref()];
                     let unlisted = problem.text.as_deref().filter(|_| problem.phrase == Phrase::Unlisted);
-                    signature.phrase = unlisted.unwrap_or(problem.phrase.wording()).into();
+                    signature.phrase = unlisted.map_or_else(|| problem.phrase.wording(), Into::into).into();
                     signature.shapes = values.map(|value| value.map(Value::shape));
                     signature.key =
                         problem.key.as_deref().filter(|key| !violation.path.is_user_key(key)).map(Box::from);
