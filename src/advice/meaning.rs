@@ -1,7 +1,7 @@
 //! What each pattern of error means, and what usually gets around it.
 
 use crate::diagnostic::{Blame, Body, Conversion, Kind, Phrase};
-use crate::signature::{Finding, Relation, Signature};
+use crate::signature::{Family, Finding, Relation, Violation};
 use crate::terraform::cty::Shape;
 
 type Explanation = (&'static str, Option<&'static str>);
@@ -29,7 +29,9 @@ pub fn explain(finding: &Finding) -> (String, Option<&'static str>) {
             _ if violation.survived_destroy() => {
                 ("The provider reported that the object still exists after destroying it.", None)
             }
-            (Some(problem), Kind::InconsistentResult) => of_result(problem.phrase, signature),
+            (Some(problem), Kind::InconsistentResult) if let Family::Violation(kept) = &signature.family => {
+                of_result(problem.phrase, kept)
+            }
             (Some(problem), Kind::InvalidPlan) => of_plan(problem.phrase),
             (_, kind) => of_kind(kind),
         },
@@ -81,18 +83,18 @@ pub fn explain(finding: &Finding) -> (String, Option<&'static str>) {
         _ => of_kind(signature.kind),
     };
     let mut meaning = meaning.to_owned();
-    if finding.diagnostic.problem().is_some()
-        && !signature.leaves.is_empty()
-        && signature.shapes.contains(&None)
+    if let Family::Violation(violation) = &signature.family
+        && !violation.null_leaves.is_empty()
+        && violation.shapes.contains(&None)
     {
-        let leaves: Vec<_> = signature.leaves.iter().take(5).map(|leaf| format!("`{leaf}`")).collect();
+        let leaves: Vec<_> = violation.null_leaves.iter().take(5).map(|leaf| format!("`{leaf}`")).collect();
         meaning += &format!(" Null in this element, and so the first to suspect: {}.", leaves.join(", "));
     }
     (meaning, workaround)
 }
 
-fn of_result(phrase: Phrase, signature: &Signature) -> Explanation {
-    match (phrase, signature.relation, signature.shapes) {
+fn of_result(phrase: Phrase, violation: &Violation) -> Explanation {
+    match (phrase, violation.relation, violation.shapes) {
         (_, Some(Relation::Case), _) => ("The value came back in another letter case.", WRITE_AS_RETURNED),
         (_, Some(Relation::WhiteSpace), _) => (
             "The value came back with different white space.",
@@ -125,7 +127,7 @@ fn of_result(phrase: Phrase, signature: &Signature) -> Explanation {
             "The provider dropped a planned value; often the service does not return it.",
             Some("Leave the attribute out if you can do without it."),
         ),
-        (Phrase::NowAbsent, ..) if signature.path.is_empty() => (
+        (Phrase::NowAbsent, ..) if violation.path.is_empty() => (
             "The provider made the change and then could not find the object, often because the service is slow to show it or the credentials can't read it.",
             Some("Check that the credentials can read the object as well as create it."),
         ),

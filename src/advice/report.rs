@@ -55,12 +55,12 @@ fn query(signature: &Signature, repository: Option<&str>) -> String {
             .map_or("Plugin did not respond", |frame| frame.function.rsplit('.').next().unwrap_or_default()),
         Kind::UnknownAfterApply => "invalid result object",
         Kind::Other | Kind::StateUpgrade | Kind::Identity => {
-            let fixed_parts = signature.phrase.split(['*', '"', '(', ')', '[', ':']);
+            let fixed_parts = signature.phrase().split(['*', '"', '(', ')', '[', ':']);
             head(fixed_parts.max_by_key(|part| part.len()).unwrap_or_default().trim(), 100)
         }
         kind => kind.label(),
     };
-    let terms = [signature.culprit_type(), signature.path.attributes().next_back(), Some(wording)];
+    let terms = [signature.culprit_type(), signature.path().attributes().next_back(), Some(wording)];
     let terms = terms.into_iter().flatten().map(|term| format!("\"{term}\""));
     scope.into_iter().chain(terms).fold(String::new(), |query, term| {
         let longer = format!("{query} {term}").trim_start().to_owned();

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::diagnostic::{Blame, Body, Kind, Phrase};
 use crate::paste::{Action, Hints, Tool};
-use crate::signature::Finding;
+use crate::signature::{Finding, Place};
 use crate::terraform::Mode;
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -205,7 +205,7 @@ fn outcome_of(finding: &Finding, action: Option<Action>, tool: Tool) -> Outcome 
         None => unknown,
     };
     let signature = &finding.signature;
-    let root_vanished = signature.path.is_empty()
+    let root_vanished = signature.path().is_empty()
         && finding.diagnostic.problem().is_some_and(|problem| problem.phrase == Phrase::NowAbsent);
     match (&finding.diagnostic.body, signature.kind) {
         _ if finding.diagnostic.is_tolerated() => TOLERATED,
@@ -219,12 +219,12 @@ fn outcome_of(finding: &Finding, action: Option<Action>, tool: Tool) -> Outcome 
             YOURS
         }
         (Body::Message(message), _)
-            if message.blame == Blame::Environment && signature.resource_type.is_none() =>
+            if message.blame == Blame::Environment && signature.resource_type().is_none() =>
         {
             YOURS
         }
         (_, Kind::PluginCrash) => by_action(UNTRACKED, STALE, MAYBE_UNTRACKED),
-        _ if signature.mode == Mode::Data || signature.is_about_provider => REPEATS,
+        _ if signature.mode() == Mode::Data || signature.place == Place::Provider => REPEATS,
         (_, Kind::InvalidPlan | Kind::StateUpgrade) => REPEATS,
         (_, Kind::InconsistentPlan) => RETRY,
         (Body::Violation(violation), _) if violation.survived_destroy() => SURVIVED,
@@ -233,7 +233,7 @@ fn outcome_of(finding: &Finding, action: Option<Action>, tool: Tool) -> Outcome 
             by_action(TAINTED, UPDATED, MAYBE_TAINTED)
         }
         (_, Kind::InvalidObject) => by_action(UNTRACKED, STALE, MAYBE_UNTRACKED),
-        (Body::Violation(violation), _) if violation.is_cut() && signature.path.is_empty() => {
+        (Body::Violation(violation), _) if violation.is_cut() && signature.path().is_empty() => {
             by_action(MAYBE_CREATED, STALE, UNCLEAR)
         }
         (_, Kind::InconsistentResult) if root_vanished => by_action(UNTRACKED, STALE, MAYBE_UNTRACKED),

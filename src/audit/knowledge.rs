@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use crate::catalog::{Entry, Snapshot};
 use crate::record::{BugId, Certainty, History, Range, Workaround, glob_matches};
+use crate::signature::Place;
 use crate::terraform::{Mode, Provider, Version};
 
 #[derive(Debug, Default)]
@@ -72,7 +73,7 @@ impl KnownBug {
                 .into_iter()
                 .map(|(mode, name)| mode.qualify(name))
                 .collect(),
-            in_provider_block: entry.signatures.iter().any(|signature| signature.is_about_provider),
+            in_provider_block: entry.signatures.iter().any(|signature| signature.place == Place::Provider),
             unreviewed: bug.unreviewed,
         }
     }

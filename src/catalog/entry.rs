@@ -63,8 +63,10 @@ impl Entry {
 
     /// The resource types at fault, each once. A pattern's may hold `*`.
     pub fn resource_types(&self) -> Vec<(Mode, &str)> {
-        let sampled =
-            self.signatures.iter().filter_map(|signature| Some((signature.mode, signature.culprit_type()?)));
+        let sampled = self
+            .signatures
+            .iter()
+            .filter_map(|signature| Some((signature.mode(), signature.culprit_type()?)));
         let globs = self.bug.patterns.iter().filter_map(|pattern| pattern.resource_type.as_ref());
         let listed =
             self.bug.resource_types.iter().chain(globs).map(|name| match name.strip_prefix("data.") {

@@ -20,8 +20,8 @@ impl Key {
     /// Errors of this kind at this attribute, or with this wording if there is no attribute.
     pub fn anchor(signature: &Signature) -> Self {
         let words: Vec<_> =
-            signature.phrase.split(' ').take(4).filter(|_| signature.path.is_empty()).collect();
-        Self::of(("anchor", signature.kind, signature.path.places().collect::<Vec<_>>(), words))
+            signature.phrase().split(' ').take(4).filter(|_| signature.path().is_empty()).collect();
+        Self::of(("anchor", signature.kind, signature.path().places().collect::<Vec<_>>(), words))
     }
 
     /// The same, on one resource type or on none. The type's prefix is left out, which finds a fork's bugs too.
@@ -39,7 +39,7 @@ impl Key {
     }
 
     pub fn frames(signature: &Signature) -> impl Iterator<Item = Self> {
-        let telling = signature.frames.first().into_iter().chain(signature.crash_site());
+        let telling = signature.frames().first().into_iter().chain(signature.crash_site());
         telling.map(|frame| Self::of(("frame", &frame.function)))
     }
 
@@ -48,7 +48,7 @@ impl Key {
     }
 
     pub fn phrase(signature: &Signature) -> Self {
-        Self::of(("phrase", signature.kind, &signature.phrase))
+        Self::of(("phrase", signature.kind, signature.phrase()))
     }
 
     pub fn patterns(kind: Kind) -> Self {
@@ -81,12 +81,12 @@ pub(super) fn of_bug(bug: &Bug, signatures: &[Signature]) -> Box<[Key]> {
     keys.extend(bug.patterns.iter().map(|pattern| Key::patterns(pattern.kind)));
     for signature in signatures {
         let anchor = Key::anchor(signature);
-        keys.extend([anchor, anchor.within(&bug.provider), anchor.place(signature.resource_type.as_deref())]);
+        keys.extend([anchor, anchor.within(&bug.provider), anchor.place(signature.resource_type())]);
         keys.extend([
             Key::phrase(signature).within(&bug.provider),
             Key::fingerprint(&signature.fingerprint().to_string()),
         ]);
-        keys.extend(Key::frames(signature).chain(signature.resource_type.as_deref().map(Key::resource_type)));
+        keys.extend(Key::frames(signature).chain(signature.resource_type().map(Key::resource_type)));
     }
     keys.sort_unstable();
     keys.dedup();

@@ -82,10 +82,10 @@ impl TextIndex {
             .for_each(|name| add(self.names, name));
         entry.resource_types().into_iter().for_each(|(_, name)| add(self.names, name));
         for signature in &entry.signatures {
-            add(self.names, &signature.path.to_string());
-            signature.frames.iter().for_each(|frame| add(self.names, &frame.function));
+            add(self.names, &signature.path().to_string());
+            signature.frames().iter().for_each(|frame| add(self.names, &frame.function));
             add(self.prose, signature.kind.label());
-            add(self.prose, &signature.phrase);
+            add(self.prose, signature.phrase());
         }
         let texts = bug.workarounds.iter().map(|it| &it.text).chain(bug.notes.iter().map(|it| &it.text));
         bug.summary.iter().chain(texts).for_each(|text| add(self.prose, text));

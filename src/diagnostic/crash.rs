@@ -6,7 +6,7 @@ use super::{Body, Diagnostic, Kind, after};
 use crate::paste::{Block, Severity};
 use crate::terraform::{Provider, head};
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Crash {
     /// The class of the panic: its message with the variable parts masked.
     pub panic: Option<String>,
@@ -172,6 +172,17 @@ impl Frame {
 impl Crash {
     pub fn own_frames(&self) -> impl Iterator<Item = &Frame> {
         self.frames.iter().filter(|frame| frame.is_own())
+    }
+
+    /// The top frame in the provider's own code or, if the trace ends before it, the top frame.
+    pub fn site(&self) -> Option<&Frame> {
+        self.own_frames().next().or(self.frames.first())
+    }
+
+    /// Whether the panic is one of Go's own, which any function can meet.
+    pub fn is_runtime_panic(&self) -> bool {
+        let classes = ["runtime error", "interface conversion", "assignment to", "concurrent map"];
+        self.panic.as_ref().is_some_and(|panic| classes.iter().any(|class| panic.starts_with(class)))
     }
 
     pub(super) fn print(&self, diagnostic: &Diagnostic) -> String {

@@ -7,7 +7,7 @@ use crate::paste::{Block, Severity};
 use crate::terraform::go_string::unescape;
 use crate::terraform::{AttributePath, head};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Message {
     pub text: String,
     pub path: AttributePath,

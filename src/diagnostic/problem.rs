@@ -1,5 +1,7 @@
 //! The phrases in which Terraform says what is wrong with a value: `was null, but now …`.
 
+use std::sync::LazyLock;
+
 use winnow::combinator::opt;
 use winnow::prelude::*;
 
@@ -95,6 +97,16 @@ const TEMPLATES: &[(Phrase, Template<Slot>)] = &[
     (Phrase::WriteOnly, &[Words("planned value for write-only attribute is not null")]),
 ];
 
+static WORDINGS: LazyLock<Vec<(Phrase, String)>> = LazyLock::new(|| {
+    let name = |slot| match slot {
+        Slot::Planned => "{planned}",
+        Slot::Actual => "{actual}",
+        Slot::Key => "{key}",
+        Slot::Text => "{text}",
+    };
+    TEMPLATES.iter().map(|(phrase, template)| (*phrase, fill(template, name))).collect()
+});
+
 const ROOT_PREFIXES: [&str; 3] = ["Root object ", "Root resource ", "root object "];
 
 impl Phrase {
@@ -104,13 +116,8 @@ impl Phrase {
     }
 
     /// What the fingerprint calls it: `was {planned}, but now {actual}`.
-    pub fn wording(self) -> String {
-        fill(self.template(), |slot| match slot {
-            Slot::Planned => "{planned}",
-            Slot::Actual => "{actual}",
-            Slot::Key => "{key}",
-            Slot::Text => "{text}",
-        })
+    pub fn wording(self) -> &'static str {
+        WORDINGS.iter().find(|(phrase, _)| *phrase == self).map_or("", |(_, wording)| wording)
     }
 
     /// Whether it compares a plan with the configuration, and not with a result.

@@ -1,7 +1,7 @@
 //! Finds the bugs worth showing for one error: first at its own place, and further out only if none matches.
 
 use crate::catalog::{Entry, Key, Snapshot};
-use crate::diagnostic::{Blame, Kind};
+use crate::diagnostic::Kind;
 use crate::record::{Attribution, Directory};
 use crate::signature::{Comparison, Confidence, Finding, Kinship, scrub};
 
@@ -37,8 +37,7 @@ pub fn find<'a>(
 ) -> Vec<Candidate<'a>> {
     let mut search = Search { snapshot, finding, attribution, found: Vec::new() };
     search.at_place();
-    let is_ordinary = matches!(finding.signature.blame, Some(Blame::Configuration | Blame::Environment));
-    if !is_ordinary && !search.found.iter().any(Candidate::is_confident) {
+    if !finding.signature.is_ordinary() && !search.found.iter().any(Candidate::is_confident) {
         search.nearby();
         search.by_text();
     }
@@ -50,8 +49,8 @@ impl<'a> Search<'a, '_> {
     fn at_place(&mut self) {
         let signature = &self.finding.signature;
         let anchor = Key::anchor(signature);
-        match signature.resource_type.as_deref() {
-            _ if !signature.frames.is_empty() => {
+        match signature.resource_type() {
+            _ if !signature.frames().is_empty() => {
                 Key::frames(signature).for_each(|key| self.consider(key, MOST_AT_PLACE))
             }
             Some(name) if signature.kind != Kind::PluginCrash => [Some(name), None]
@@ -64,7 +63,7 @@ impl<'a> Search<'a, '_> {
 
     fn nearby(&mut self) {
         let signature = &self.finding.signature;
-        if let Some(name) = &signature.resource_type {
+        if let Some(name) = signature.resource_type() {
             self.consider(Key::resource_type(name), MOST_NEARBY * 4);
         }
         let Some(Attribution { provider, .. }) = self.attribution else { return };
@@ -79,10 +78,10 @@ impl<'a> Search<'a, '_> {
     fn by_text(&mut self) {
         let signature = &self.finding.signature;
         let Some(attribution) = self.attribution.filter(|_| self.found.len() < TEXT_LEADS) else { return };
-        let message = if signature.blame.is_some() { &*signature.phrase } else { "" };
+        let message = if signature.blame().is_some() { signature.phrase() } else { "" };
         let site = signature.crash_site().map_or("", |frame| &frame.function);
         let text =
-            format!("{} {site} {message}", signature.path.attributes().next_back().unwrap_or_default());
+            format!("{} {site} {message}", signature.path().attributes().next_back().unwrap_or_default());
         if text.trim().is_empty() || !self.snapshot.providers().contains_key(&attribution.provider) {
             return;
         }
@@ -140,13 +139,13 @@ impl<'a> Search<'a, '_> {
     /// An error that names no resource type and fits bugs in several is not known to be any of them.
     fn doubt_the_ambiguous(&mut self) {
         let signature = &self.finding.signature;
-        if signature.resource_type.is_some() || signature.kind == Kind::PluginCrash {
+        if signature.resource_type().is_some() || signature.kind == Kind::PluginCrash {
             return;
         }
         let mut likely: Vec<_> =
             self.found.iter_mut().filter(|it| it.comparison.confidence == Confidence::Likely).collect();
         let types = |it: &Candidate<'a>| {
-            it.entry.signatures.iter().filter_map(|known| known.resource_type.as_deref()).collect::<Vec<_>>()
+            it.entry.signatures.iter().filter_map(|known| known.resource_type()).collect::<Vec<_>>()
         };
         let typed: Vec<_> = likely.iter().map(|it| types(it)).filter(|types| !types.is_empty()).collect();
         if typed.windows(2).any(|pair| !pair[0].iter().any(|name| pair[1].contains(name))) {

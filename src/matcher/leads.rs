@@ -10,8 +10,8 @@ const MOST_FIXES: usize = 8;
 
 /// Those of the same attribute first, then the nearest version; with no version, the newest.
 pub fn fixes(fixes: &ProviderFixes, signature: &Signature, version: Option<&Version>) -> Vec<FixLead> {
-    let Some(resource_type) = signature.resource_type.as_deref() else { return Vec::new() };
-    let path: Vec<&str> = signature.path.attributes().collect();
+    let Some(resource_type) = signature.resource_type() else { return Vec::new() };
+    let path: Vec<&str> = signature.path().attributes().collect();
     // A changelog names a nested attribute in full, by its block, or by its last steps.
     let same_attribute = |fix: &Fix| {
         fix.attributes.iter().any(|attribute| {

@@ -64,7 +64,7 @@ impl Matcher<'_> {
             _ => attribution.as_ref().map(|attribution| &attribution.provider),
         };
         let version = self.given.provider_version.as_ref().or_else(|| self.stated_version(provider?));
-        let status = match signature.blame {
+        let status = match signature.blame() {
             _ if finding.diagnostic.is_tolerated() => Status::Tolerated,
             _ if best.is_some() => Status::Known,
             _ if finding.is_provider_bug() => Status::Unknown,
@@ -81,8 +81,8 @@ impl Matcher<'_> {
             kind: signature.kind,
             provider: provider.cloned(),
             provider_inferred: signature.provider.is_none() && provider.is_some(),
-            resource_type: signature.resource_type.as_deref().map(Into::into),
-            path: (!signature.path.is_empty()).then(|| signature.path.to_string()),
+            resource_type: signature.resource_type().map(Into::into),
+            path: (!signature.path().is_empty()).then(|| signature.path().to_string()),
             fingerprint: finding.fingerprint.to_string(),
             provider_version: version.cloned(),
             count: finding.count,
@@ -171,7 +171,8 @@ impl Matcher<'_> {
     fn causes(&self, finding: &Finding) -> Vec<Cause> {
         let mut warnings: Vec<_> =
             self.reading.warnings.iter().filter(|_| finding.is_provider_bug()).collect();
-        warnings.sort_by_key(|warning| warning.signature.resource_type != finding.signature.resource_type);
+        warnings
+            .sort_by_key(|warning| warning.signature.resource_type() != finding.signature.resource_type());
         let cause = |warning: &Finding| Cause {
             title: warning.signature.title(),
             addresses: warning.addresses.clone(),

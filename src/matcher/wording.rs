@@ -91,16 +91,16 @@ pub fn upgrade(bug: &Bug, version: Option<&Version>, verdict: Verdict) -> Option
 }
 
 pub fn reasons(signature: &Signature, candidate: &Candidate<'_>) -> Vec<String> {
-    let place = || match (signature.crash_site(), &signature.resource_type) {
+    let place = || match (signature.crash_site(), signature.resource_type()) {
         (Some(frame), _) => format!("in `{}`", frame.function),
-        (None, Some(name)) if signature.kind != Kind::PluginCrash && signature.path.is_empty() => {
+        (None, Some(name)) if signature.kind != Kind::PluginCrash && signature.path().is_empty() => {
             format!("on `{name}`")
         }
         (None, Some(name)) if signature.kind != Kind::PluginCrash => {
-            format!("on `{name}`, at `{}`", signature.path)
+            format!("on `{name}`, at `{}`", signature.path())
         }
-        _ if signature.path.is_empty() => "and message".into(),
-        _ => format!("at `{}`", signature.path),
+        _ if signature.path().is_empty() => "and message".into(),
+        _ => format!("at `{}`", signature.path()),
     };
     let first = match candidate.comparison.confidence {
         _ if candidate.by_pattern => {

@@ -94,7 +94,7 @@ impl Directory {
     }
 
     pub fn attribute(&self, signature: &Signature) -> Option<Attribution> {
-        let resource_type = signature.resource_type.as_deref().unwrap_or_default();
+        let resource_type = signature.resource_type().unwrap_or_default();
         let implied = || resource_type.split('_').next()?.parse().ok();
         let given: Provider = signature.provider.clone().or_else(implied)?;
         // Of providers that share a name, a trace names the repository, and a resource type may have its own prefix.
@@ -102,7 +102,7 @@ impl Directory {
             let repository =
                 listing.repository.as_deref().unwrap_or("?").trim_start_matches("https://").to_lowercase();
             let in_trace =
-                signature.frames.iter().any(|frame| frame.package.to_lowercase().starts_with(&repository));
+                signature.frames().iter().any(|frame| frame.package.to_lowercase().starts_with(&repository));
             let prefixes = listing.prefixes.iter().filter(|prefix| resource_type.starts_with(*prefix));
             (in_trace, prefixes.map(String::len).max())
         };

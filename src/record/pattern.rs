@@ -30,10 +30,10 @@ struct Expression(Regex);
 
 impl Pattern {
     pub fn matches(&self, signature: &Signature, scrubbed: impl FnOnce() -> String) -> bool {
-        let resource_type = signature.resource_type.as_deref().unwrap_or_default();
+        let resource_type = signature.resource_type().unwrap_or_default();
         self.kind == signature.kind
             && self.resource_type.as_ref().is_none_or(|glob| glob_matches(glob, resource_type))
-            && self.path.as_ref().is_none_or(|glob| glob_matches(glob, &signature.path.to_string()))
+            && self.path.as_ref().is_none_or(|glob| glob_matches(glob, &signature.path().to_string()))
             && self.regex.as_ref().is_none_or(|regex| regex.0.is_match(&scrubbed()))
     }
 

@@ -92,7 +92,7 @@ fn each_fixture_parses_as_recorded() {
 #[test]
 fn a_bad_address_is_known_by_its_path() {
     let finding = only_finding(r#"Error: setting a: Invalid address to set: []string{"rule", "3", "name"}"#);
-    assert_eq!(finding.signature.path.to_string(), "rule[*].name");
+    assert_eq!(finding.signature.path().to_string(), "rule[*].name");
 }
 
 #[test]

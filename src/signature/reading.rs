@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Read;
 
-use super::{Fingerprint, Signature};
+use super::{Fingerprint, Place, Signature};
 use crate::diagnostic::{Blame, Diagnostic, Kind, Subject};
 use crate::paste::{self, Hints, PasteError};
 use crate::terraform::ResourceAddress;
@@ -163,7 +163,7 @@ fn first_time(seen: &mut HashSet<u64>, what: impl Hash) -> bool {
 impl Finding {
     /// Whether the error itself says that the provider is at fault.
     pub fn is_provider_bug(&self) -> bool {
-        self.signature.kind != Kind::Other || self.signature.blame == Some(Blame::Provider)
+        self.signature.kind != Kind::Other || self.signature.blame() == Some(Blame::Provider)
     }
 
     pub fn has_unlisted_addresses(&self) -> bool {
@@ -179,7 +179,8 @@ impl Finding {
 
     fn is_same_error(&self, other: &Signature) -> bool {
         let providers = self.signature.provider.as_ref().zip(other.provider.as_ref());
-        self.signature.path == other.path && providers.is_none_or(|(ours, theirs)| ours.agrees_with(theirs))
+        self.signature.path() == other.path()
+            && providers.is_none_or(|(ours, theirs)| ours.agrees_with(theirs))
     }
 
     fn fold(&mut self, diagnostic: &Diagnostic) {
@@ -212,9 +213,8 @@ impl Finding {
                 ..self.diagnostic.clone()
             });
         }
-        let may_be_it =
-            self.signature.resource_type.as_deref().is_none_or(|named| named == resource.resource_type);
-        if may_be_it && !self.signature.is_about_provider {
+        let may_be_it = self.signature.resource_type().is_none_or(|named| named == resource.resource_type);
+        if may_be_it && self.signature.place != Place::Provider {
             self.addresses.extend(resource.text.clone());
         }
     }

@@ -1,0 +1,116 @@
+//! Compares a user's error with a known one.
+//!
+//! Structure alone decides whether two errors match. The score only orders equals.
+
+mod crash;
+mod likeness;
+mod place;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Family, Signature};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Confidence {
+    /// The same fingerprint, and nothing beside it disagrees.
+    Exact,
+    /// The same place and kind, but the paste is cut, or the wording or a value differs.
+    Likely,
+    /// A lead, not a match.
+    Related,
+}
+
+impl Confidence {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Exact => "Exact match",
+            Self::Likely => "Likely match",
+            Self::Related => "Lead",
+        }
+    }
+}
+
+/// How the provider of the user's error stands to the provider of a bug.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kinship {
+    Same,
+    /// The paste does not say.
+    Unknown,
+    /// Built from the same code, like `google` and `google-beta`.
+    Twin,
+    /// The same name under a namespace that is not on record, such as a private mirror's.
+    Namesake,
+    Fork,
+    Unrelated,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Comparison {
+    pub confidence: Confidence,
+    pub score: f32,
+    /// Why this is less than exact, or what makes it a lead.
+    pub reason: Option<&'static str>,
+}
+
+/// A confidence, and why it is less than exact.
+type Grade = (Confidence, Option<&'static str>);
+
+const EXACT: Grade = (Confidence::Exact, None);
+const CUT: Grade = likely("One of the two errors is cut off.");
+
+const fn likely(reason: &'static str) -> Grade {
+    (Confidence::Likely, Some(reason))
+}
+
+const fn related(reason: &'static str) -> Grade {
+    (Confidence::Related, Some(reason))
+}
+
+impl Signature {
+    /// `None` if `known` is not even a lead.
+    pub fn compare(&self, known: &Self, kinship: Kinship) -> Option<Comparison> {
+        if kinship == Kinship::Unrelated {
+            return None;
+        }
+        let (confidence, reason) = match self.grade(known, kinship) {
+            Some(grade) => {
+                self.ceiling(known, kinship).filter(|ceiling| ceiling.0 >= grade.0).unwrap_or(grade)
+            }
+            None => related(likeness::lead(self, known)?),
+        };
+        Some(Comparison { confidence, score: likeness::score(self, known), reason })
+    }
+
+    /// `None` if the two are different errors.
+    fn grade(&self, known: &Self, kinship: Kinship) -> Option<Grade> {
+        match (&self.family, &known.family) {
+            _ if self.kind != known.kind => None,
+            (Family::Crash(ours), Family::Crash(theirs)) => crash::grade(ours, theirs),
+            _ => place::grade(self, known, kinship),
+        }
+    }
+
+    /// The best grade that the two can have, however alike they are.
+    fn ceiling(&self, known: &Self, kinship: Kinship) -> Option<Grade> {
+        Some(match kinship {
+            _ if !self.is_distinctive() || !known.is_distinctive() => {
+                related("The error has too little detail to tell bugs apart.")
+            }
+            Kinship::Twin => likely("It was reported against the twin provider, whose versions may differ."),
+            Kinship::Namesake => {
+                likely("It was reported against a provider of the same name in another namespace.")
+            }
+            Kinship::Fork => related("The same error is known in a fork of this provider."),
+            Kinship::Same | Kinship::Unknown | Kinship::Unrelated => return None,
+        })
+    }
+}
+
+/// How many names two sorted lists have in common.
+fn shared(ours: &[String], theirs: &[String]) -> usize {
+    ours.iter().filter(|name| theirs.binary_search(name).is_ok()).count()
+}
