@@ -203,3 +203,99 @@ impl Crash {
         paragraphs.join("\n")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::paste::{Hints, blocks};
+
+    fn crash(text: &str) -> Option<(Diagnostic, Crash)> {
+        let diagnostic = blocks(text, &mut Hints::default()).iter().find_map(read)?;
+        let Body::Crash(crash) = diagnostic.body.clone() else { return None };
+        Some((diagnostic, crash))
+    }
+
+    #[test]
+    fn reads_a_frame_in_each_of_its_spellings() {
+        for (word, expected) in [
+            ("a.io/p/disk.read(0xc0001,", Some(("a.io/p/disk", "read"))),
+            ("a.io/p/disk.(*Disk).Read({0x1,", Some(("a.io/p/disk", "(*Disk).Read"))),
+            ("a.io/p/disk.read.func1.2()", Some(("a.io/p/disk", "read"))),
+            ("a.io/p/flex.Expand[...](...)", Some(("a.io/p/flex", "Expand"))),
+            ("a.io/p/vendor/b.io/sdk.Get(_,", Some(("b.io/sdk", "Get"))),
+            ("`main.main()", Some(("main", "main"))),
+            ("cty.ListVal(...)", None),
+            ("var.size(default)", None),
+            ("a.io/p/disk/read.go:12", None),
+        ] {
+            let found = frame(word);
+            assert_eq!(found.as_ref().map(|it| (&*it.package, &*it.function)), expected, "{word}");
+        }
+    }
+
+    #[test]
+    fn a_panic_keeps_its_class_and_loses_its_values() {
+        for (message, class) in [
+            ("runtime error: index out of range [3] with length 2", "runtime error: index out of range"),
+            ("runtime error: slice bounds out of range [:9]", "runtime error: slice bounds out of range"),
+            ("assignment to entry in nil map goroutine 4", "assignment to entry in nil map"),
+            (
+                "interface conversion: interface {} is nil, not string goroutine 4",
+                "interface conversion: interface {} is nil, not string",
+            ),
+            (r#"unknown zone "prod" [recovered] panic: again"#, r#"unknown zone "*""#),
+            ("one two three four five six seven", "one two three four five six"),
+        ] {
+            assert_eq!(panic_class(message), class);
+        }
+    }
+
+    #[test]
+    fn keeps_the_top_of_the_library_and_of_the_providers_own_code() {
+        let own = |name: &str| format!("a.io/terraform-provider-acme/disk.{name}(0x1)");
+        let sdk = |name: &str| format!("github.com/hashicorp/terraform-plugin-sdk/schema.{name}(0x1)");
+        for (trace, functions, site) in [
+            (vec![own("a"), own("a"), sdk("X"), own("b"), own("c")], "a b", "a"),
+            (
+                vec!["runtime.throw(0x1)".into(), sdk("W"), sdk("X"), sdk("Y"), sdk("Z"), own("a")],
+                "W X Y a",
+                "a",
+            ),
+            (vec![sdk("X"), "created by".into(), own("a")], "X", "X"),
+        ] {
+            let (_, crash) =
+                crash(&format!("panic: boom\n\ngoroutine 1 [running]:\n{}", trace.join("\n"))).unwrap();
+            let found: Vec<_> = crash.frames.iter().map(|frame| frame.function.as_str()).collect();
+            assert_eq!(
+                (found.join(" ").as_str(), crash.site().unwrap().function.as_str()),
+                (functions, site)
+            );
+        }
+    }
+
+    #[test]
+    fn tells_a_crash_from_talk_of_one() {
+        // For a crash: its provider, its resource type, and whether it has no trace.
+        for (text, expected) in [
+            ("Error: Plugin did not respond\n\n  with acme_disk.a,", Some(("", "acme_disk", true))),
+            ("Error: Request cancelled", Some(("", "", true))),
+            ("Error: The terraform-provider-acme_v1.2.0 plugin crashed!", Some(("acme", "", true))),
+            (
+                "panic: boom\n\ngoroutine 1 [running]:\na.io/terraform-provider-acme/disk.read(0x1)",
+                Some(("acme", "", false)),
+            ),
+            ("fatal error: concurrent map writes", Some(("", "", false))),
+            ("panic: boom\n\ngoroutine 1 [running]:\nmain.main()", None),
+            ("Error: the service said: panic: try again later", None),
+            ("Error: reading disk: Request cancelled by the user", None),
+            ("[DEBUG] provider.stdio: rpc error: code = Unavailable desc = transport is closing", None),
+        ] {
+            let found = crash(text).map(|(diagnostic, _)| diagnostic);
+            let found = found.as_ref().map(|it| {
+                let resource_type = it.subject.resource().map_or("", |address| &address.resource_type);
+                (it.provider.as_ref().map_or("", Provider::as_str), resource_type, it.is_bare())
+            });
+            assert_eq!(found, expected, "{text}");
+        }
+    }
+}

@@ -257,3 +257,6 @@ impl Safety {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
