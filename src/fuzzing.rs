@@ -5,14 +5,17 @@ use std::sync::LazyLock;
 use crate::catalog::Snapshot;
 use crate::import::{changelog, github, records};
 use crate::matcher::{self, Given};
-use crate::record::{Bug, FixList, bundled};
+use crate::record::{Bug, Directory, FixList, bundled};
 use crate::render::{self, Style};
 use crate::signature::Reading;
 use crate::terraform::configuration::Configuration;
 use crate::terraform::{LockFile, Provider, Version};
 
 static KNOWN: LazyLock<Snapshot> = LazyLock::new(|| {
-    Snapshot::of(bundled::BUGS.iter().step_by(10).filter_map(|(_, text)| Bug::from_toml(text).ok()))
+    Snapshot::of(
+        bundled::BUGS.iter().step_by(10).filter_map(|(_, text)| Bug::from_toml(text).ok()),
+        Directory::bundled().into(),
+    )
 });
 
 /// Pastes, diagnostics, cty values, paths and addresses, through to the rendered answer.
@@ -32,7 +35,7 @@ pub fn project(text: &str) {
 pub fn imports(text: &str) {
     let Ok(provider) = "acme/acme".parse() else { return };
     _ = (
-        changelog::read(text, &provider),
+        changelog::read(text, &provider, &KNOWN.directory),
         records::parse(text, drop),
         Bug::from_toml(text),
         text.parse::<FixList>(),

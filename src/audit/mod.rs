@@ -44,6 +44,7 @@ pub fn read_lock_file(path: &Path) -> Result<LockFile, AuditError> {
 
 pub struct Auditor<'a> {
     pub knowledge: &'a Knowledge,
+    pub directory: &'a Directory,
     pub ignore: &'a IgnoreList,
 }
 
@@ -56,9 +57,9 @@ impl Auditor<'_> {
         let mut report = self.start(project);
         for root in &project.roots {
             for locked in &root.lock.providers {
-                let provider = Directory::get().canonical(&locked.provider);
+                let provider = self.directory.canonical(&locked.provider);
                 let is_same =
-                    |before: &&LockedProvider| Directory::get().canonical(&before.provider) == provider;
+                    |before: &&LockedProvider| self.directory.canonical(&before.provider) == provider;
                 let from =
                     base.and_then(|base| base.providers.iter().find(is_same)).map(|before| &before.version);
                 self.check(&mut report, Some(root), &provider, from, &locked.version);
@@ -107,7 +108,7 @@ impl Auditor<'_> {
             return report.not_covered.push(provider.clone());
         }
         let in_use = |bug: &'_ KnownBug| match root {
-            Some(root) => root.locations(provider, bug),
+            Some(root) => root.locations(provider, bug, self.directory),
             None => Some(Vec::new()),
         };
         let relevant: Vec<_> = known.iter().filter_map(|bug| Some((bug, in_use(bug)?))).collect();

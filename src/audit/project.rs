@@ -41,7 +41,7 @@ struct Use {
 }
 
 impl Project {
-    pub fn read(folder: &Path) -> Result<Self, AuditError> {
+    pub fn read(folder: &Path, directory: &Directory) -> Result<Self, AuditError> {
         let is_skipped = |name: &str| name != LOCK_FILE && (name.starts_with('.') || name == "node_modules");
         let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
         let (mut locks, mut configured) = (Vec::new(), BTreeSet::new());
@@ -68,6 +68,7 @@ impl Project {
         for (lock, folder) in locks {
             let mut walker = Walker {
                 lock: &lock,
+                directory,
                 installed: installed_modules(&folder),
                 visited: HashSet::new(),
                 missing: Vec::new(),
@@ -88,9 +89,7 @@ impl Project {
                     .push(format!("{}: it has a lock file, but no configuration files", shown(&folder)));
             }
             let is_locked = |used: &&Use| {
-                lock.providers
-                    .iter()
-                    .any(|locked| Directory::get().canonical(&locked.provider) == used.provider)
+                lock.providers.iter().any(|locked| directory.canonical(&locked.provider) == used.provider)
             };
             let unlocked: BTreeSet<_> = uses
                 .iter()
@@ -120,11 +119,11 @@ impl Project {
     }
 
     /// The locked providers, under their present addresses.
-    pub fn providers(&self) -> BTreeSet<Provider> {
+    pub fn providers(&self, directory: &Directory) -> BTreeSet<Provider> {
         self.roots
             .iter()
             .flat_map(|root| &root.lock.providers)
-            .map(|locked| Directory::get().canonical(&locked.provider))
+            .map(|locked| directory.canonical(&locked.provider))
             .collect()
     }
 
@@ -137,7 +136,12 @@ impl Project {
 
 impl Root {
     /// Where this root uses what the bug is in; `None` if it does not.
-    pub(super) fn locations(&self, provider: &Provider, bug: &KnownBug) -> Option<Vec<Location>> {
+    pub(super) fn locations(
+        &self,
+        provider: &Provider,
+        bug: &KnownBug,
+        directory: &Directory,
+    ) -> Option<Vec<Location>> {
         let Some(uses) = &self.uses else { return Some(Vec::new()) };
         let of_provider = || uses.iter().filter(|used| used.provider == *provider);
         if bug.in_provider_block && of_provider().next().is_some() {
@@ -145,7 +149,7 @@ impl Root {
                 .lock
                 .providers
                 .iter()
-                .find(|locked| Directory::get().canonical(&locked.provider) == *provider)?;
+                .find(|locked| directory.canonical(&locked.provider) == *provider)?;
             return Some(vec![Location {
                 file: shown(&Path::new(&self.path).join(LOCK_FILE)),
                 line: locked.line,
@@ -166,6 +170,7 @@ impl Root {
 /// Follows the module calls of one root.
 struct Walker<'a> {
     lock: &'a LockFile,
+    directory: &'a Directory,
     /// Folders by module key, such as `network.subnets`.
     installed: HashMap<String, PathBuf>,
     visited: HashSet<PathBuf>,
@@ -230,7 +235,7 @@ impl Walker<'_> {
 
     /// The locked provider that serves what is declared: itself, or else its twin.
     fn locked(&self, declared: &Provider) -> Provider {
-        let directory = Directory::get();
+        let directory = self.directory;
         let declared = directory.canonical(declared);
         let find = |wanted: &Provider| {
             self.lock

@@ -22,16 +22,19 @@ pub struct Entry {
 /// `None` stands for a bug that is gone, withdrawn or merged.
 pub(super) type Changes = Vec<(BugId, Option<Arc<Entry>>)>;
 
-pub(super) fn derive(page: Vec<(BugId, Option<StoredBug>)>) -> Changes {
+pub(super) fn derive(page: Vec<(BugId, Option<StoredBug>)>, directory: &Directory) -> Changes {
     let entry = |stored: Option<StoredBug>| {
-        stored.map(|stored| stored.bug).filter(Bug::is_active).map(Entry::new).map(Arc::new)
+        stored
+            .map(|stored| stored.bug)
+            .filter(Bug::is_active)
+            .map(|bug| Entry::new(bug, directory))
+            .map(Arc::new)
     };
     page.into_iter().map(|(id, stored)| (id, entry(stored))).collect()
 }
 
 impl Entry {
-    pub fn new(mut bug: Bug) -> Self {
-        let directory = Directory::get();
+    pub fn new(mut bug: Bug, directory: &Directory) -> Self {
         let signatures = bug.signatures();
         bug.samples = Vec::new();
         bug.seen_in.shrink_to_fit();
@@ -46,12 +49,9 @@ impl Entry {
         Self { keys: keys::of_bug(&bug, &signatures), bug, signatures: signatures.into(), also_named }
     }
 
-    pub fn kinship(&self, asked: Option<&Attribution>) -> Kinship {
+    pub fn kinship(&self, asked: Option<&Attribution>, directory: &Directory) -> Kinship {
         let providers = std::iter::once(&self.bug.provider).chain(&self.also_named);
-        providers
-            .map(|provider| Directory::get().kinship(asked, provider))
-            .min()
-            .unwrap_or(Kinship::Unrelated)
+        providers.map(|provider| directory.kinship(asked, provider)).min().unwrap_or(Kinship::Unrelated)
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = Kind> {

@@ -45,11 +45,11 @@ impl ProviderFixes {
         filed.map(|at| &fixes[*at]).filter(move |fix| fix.touches(resource_type))
     }
 
-    pub fn url(&self, fix: &Fix) -> Option<String> {
+    pub fn url(&self, fix: &Fix, directory: &Directory) -> Option<String> {
         self.parsed()
             .repository
             .as_deref()
-            .or_else(|| Directory::get().repository(&self.stored.provider))
+            .or_else(|| directory.repository(&self.stored.provider))
             .map(|repository| fix.url(repository))
     }
 

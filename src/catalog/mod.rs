@@ -18,6 +18,7 @@ pub use keys::Key;
 pub use search::Query;
 pub use snapshot::Snapshot;
 
+use crate::record::Directory;
 use crate::store::{Store, StoreError};
 
 /// How often a server looks for other processes' writes.
@@ -31,8 +32,12 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub async fn open(store: Store) -> Result<Self, StoreError> {
-        let catalog = Self { store, current: RwLock::default(), refreshing: tokio::sync::Mutex::default() };
+    pub async fn open(store: Store, directory: Arc<Directory>) -> Result<Self, StoreError> {
+        let catalog = Self {
+            store,
+            current: RwLock::new(Arc::new(Snapshot::of([], directory))),
+            refreshing: tokio::sync::Mutex::default(),
+        };
         catalog.refresh().await?;
         Ok(catalog)
     }
@@ -52,7 +57,7 @@ impl Catalog {
         }
         let is_restored = position.generation != current.position.generation
             || position.revision < current.position.revision;
-        let base = if is_restored { Arc::default() } else { current };
+        let base = if is_restored { Arc::new(Snapshot::of([], current.directory.clone())) } else { current };
         let since = base.position.revision;
         let mut changes = Vec::new();
         loop {
@@ -60,7 +65,8 @@ impl Catalog {
             if page.is_empty() {
                 break;
             }
-            changes.extend(off_thread(move || entry::derive(page)).await);
+            let directory = base.directory.clone();
+            changes.extend(off_thread(move || entry::derive(page, &directory)).await);
         }
         let fixes = self.store.fixes_since(since).await?;
         let next = off_thread(move || base.updated(position, changes, fixes)).await;

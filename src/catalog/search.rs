@@ -3,7 +3,6 @@
 use super::text::{Wanted, words};
 use super::{Entry, Snapshot};
 use crate::diagnostic::Kind;
-use crate::record::Directory;
 use crate::terraform::Provider;
 
 #[derive(Debug, Default)]
@@ -28,7 +27,7 @@ impl Snapshot {
             query
                 .provider
                 .as_ref()
-                .map(|provider| format!("provider:{}", Directory::get().canonical(provider))),
+                .map(|provider| format!("provider:{}", self.directory.canonical(provider))),
             query.kind.map(|kind| format!("kind:{kind}")),
             query.fixed.map(|fixed| format!("fixed:{fixed}")),
             query.unreviewed.map(|unreviewed| format!("unreviewed:{unreviewed}")),

@@ -12,6 +12,7 @@ use crate::terraform::Provider;
 
 #[derive(Default)]
 pub struct Snapshot {
+    pub directory: Arc<Directory>,
     pub(super) position: Position,
     /// In the order of their ids.
     entries: Vec<Arc<Entry>>,
@@ -26,9 +27,11 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// A snapshot of these bugs alone.
-    pub fn of(bugs: impl IntoIterator<Item = Bug>) -> Self {
-        let changes = bugs.into_iter().map(|bug| (bug.id.clone(), Some(Arc::new(Entry::new(bug)))));
-        Self::default().updated(Position::default(), changes.collect(), Vec::new())
+    pub fn of(bugs: impl IntoIterator<Item = Bug>, directory: Arc<Directory>) -> Self {
+        let changes =
+            bugs.into_iter().map(|bug| (bug.id.clone(), Some(Arc::new(Entry::new(bug, &directory)))));
+        let changes = changes.collect();
+        Self { directory, ..Self::default() }.updated(Position::default(), changes, Vec::new())
     }
 
     pub(super) fn updated(&self, position: Position, changes: Changes, new_fixes: Vec<StoredFixes>) -> Self {
@@ -55,7 +58,7 @@ impl Snapshot {
         let mut counts: BTreeMap<_, _> = fixes.keys().map(|provider| (provider, 0)).collect();
         entries.iter().for_each(|entry| *counts.entry(&entry.bug.provider).or_default() += 1);
         let providers = counts.into_iter().map(|(provider, bugs)| (provider.clone(), bugs)).collect();
-        Self { position, entries, keys, filed, fixes, providers, text }
+        Self { directory: self.directory.clone(), position, entries, keys, filed, fixes, providers, text }
     }
 
     pub fn entries(&self) -> impl ExactSizeIterator<Item = &Entry> {
@@ -89,7 +92,7 @@ impl Snapshot {
 
     /// The provider that a user means by `given`, which may be a former address or a bare name.
     pub fn resolve(&self, given: &Provider) -> Provider {
-        let canonical = Directory::get().canonical(given);
+        let canonical = self.directory.canonical(given);
         if canonical.namespace().is_some() {
             return canonical;
         }

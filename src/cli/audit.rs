@@ -11,6 +11,7 @@ use super::{Data, emit, emit_json, exit_code, note, text_style};
 use crate::audit::{
     AuditReport, Auditor, IgnoreList, Knowledge, Plan, Project, ProviderBugs, read_lock_file,
 };
+use crate::record::Directory;
 use crate::render::{self, Style};
 use crate::terraform::{Provider, Version};
 
@@ -67,23 +68,25 @@ enum Format {
 }
 
 pub async fn audit(arguments: AuditArguments, data: &Data) -> Result<ExitCode> {
-    let mut project = Project::read(&arguments.dir)?;
+    let directory = &Directory::bundled();
+    let mut project = Project::read(&arguments.dir, directory)?;
     if let Some(plan) = &arguments.plan {
         project.narrow_to(&Plan::read(plan)?);
     }
     let base = arguments.base.as_deref().map(read_lock_file).transpose()?;
     let ignore = arguments.output.ignore_list(Some(&arguments.dir))?;
     let knowledge = match arguments.remote.client()? {
-        Some(client) => client.knowledge(project.providers()).await?,
-        None => Knowledge::of(&data.catalog().await?.snapshot(), project.providers()),
+        Some(client) => client.knowledge(project.providers(directory)).await?,
+        None => Knowledge::of(&data.catalog().await?.snapshot(), project.providers(directory)),
     };
     arguments
         .output
-        .print(&Auditor { knowledge: &knowledge, ignore: &ignore }.audit(&project, base.as_ref())?)
+        .print(&Auditor { knowledge: &knowledge, directory, ignore: &ignore }.audit(&project, base.as_ref())?)
 }
 
 pub async fn upgrade_check(arguments: UpgradeArguments, data: &Data) -> Result<ExitCode> {
-    let project = arguments.dir.as_deref().map(Project::read).transpose()?;
+    let directory = &Directory::bundled();
+    let project = arguments.dir.as_deref().map(|dir| Project::read(dir, directory)).transpose()?;
     let ignore = arguments.output.ignore_list(arguments.dir.as_deref())?;
     let known = match arguments.remote.client()? {
         Some(client) => client.bugs_of(&arguments.provider).await?,
@@ -93,7 +96,7 @@ pub async fn upgrade_check(arguments: UpgradeArguments, data: &Data) -> Result<E
         }
     };
     let provider = known.provider.clone();
-    let auditor = Auditor { knowledge: &Knowledge::from_iter([known]), ignore: &ignore };
+    let auditor = Auditor { knowledge: &Knowledge::from_iter([known]), directory, ignore: &ignore };
     arguments.output.print(&auditor.compare(project.as_ref(), &provider, &arguments.from, &arguments.to))
 }
 

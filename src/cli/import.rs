@@ -1,6 +1,7 @@
 //! `terrata import` and `terrata sync`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
@@ -95,7 +96,7 @@ impl GitHub {
 }
 
 fn provider(text: &str) -> Result<Provider> {
-    let provider = Directory::get().canonical(&text.parse()?);
+    let provider = Directory::bundled().canonical(&text.parse()?);
     ensure!(provider.namespace().is_some(), "write NAMESPACE/TYPE, such as hashicorp/aws");
     Ok(provider)
 }
@@ -108,13 +109,14 @@ fn repository(text: &str) -> Result<String> {
     Ok(name.into())
 }
 
-fn run(store: &Store, dry_run: bool) -> Run<'_> {
-    Run { store, dry_run, lease: None, progress: &|message| note(message) }
+fn run<'a>(store: &'a Store, directory: &'a Arc<Directory>, dry_run: bool) -> Run<'a> {
+    Run { store, directory, dry_run, lease: None, progress: &|message| note(message) }
 }
 
 pub async fn import(ImportArguments { source, dry_run }: ImportArguments, data: &Data) -> Result<()> {
     let store = data.store().await?;
-    let run = run(&store, dry_run);
+    let directory = &Arc::new(Directory::bundled());
+    let run = run(&store, directory, dry_run);
     let summary = match source {
         Kind::Records { file } => {
             let text = read_text(&file)?;
@@ -130,12 +132,12 @@ pub async fn import(ImportArguments { source, dry_run }: ImportArguments, data: 
             records::store(run, &bugs.with_context(|| file.display().to_string())?).await?
         }
         Kind::Changelog { file, of } => {
-            let harvest = changelog::read(&read_text(&file)?, &of.provider)
+            let harvest = changelog::read(&read_text(&file)?, &of.provider, directory)
                 .with_context(|| file.display().to_string())?;
             store_fixes(run, harvest, "line", &of.provider).await?
         }
         Kind::Git { dir, of } => {
-            store_fixes(run, git::read(&dir, &of.provider)?, "commit", &of.provider).await?
+            store_fixes(run, git::read(&dir, &of.provider, directory)?, "commit", &of.provider).await?
         }
         Kind::Github { repository, of, from_file, github } => {
             let import = github::Import { run, repository: &repository, provider: &of.provider };
@@ -165,11 +167,13 @@ async fn store_fixes<Place: Serialize>(
 }
 
 pub async fn sync(arguments: SyncArguments, data: &Data) -> Result<()> {
-    let sources = Source::list(arguments.sources.as_deref())?;
+    let directory = &Arc::new(Directory::bundled());
+    let sources = Source::list(arguments.sources.as_deref(), directory)?;
     let store = data.store().await?;
 
     let failures =
-        import::sync::sync(run(&store, arguments.dry_run), &sources, &arguments.github.access()).await?;
+        import::sync::sync(run(&store, directory, arguments.dry_run), &sources, &arguments.github.access())
+            .await?;
     ensure!(failures == 0, "{failures} of {} failed", counted(sources.len(), "source"));
     note(format_args!("synced {}", counted(sources.len(), "source")));
     Ok(())

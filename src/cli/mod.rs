@@ -19,6 +19,7 @@ use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand};
 
 use crate::catalog::Catalog;
+use crate::record::Directory;
 use crate::render::{Style, printable};
 use crate::signature::Reading;
 use crate::store::{self, Store};
@@ -171,7 +172,7 @@ impl Data {
     }
 
     async fn catalog(&self) -> Result<Catalog> {
-        Ok(Catalog::open(self.store().await?).await?)
+        Ok(Catalog::open(self.store().await?, Directory::bundled().into()).await?)
     }
 }
 

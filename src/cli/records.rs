@@ -5,6 +5,7 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -15,7 +16,7 @@ use crate::catalog::Snapshot;
 use crate::curation::Draft;
 use crate::import::read_text;
 use crate::matcher::{self, Given};
-use crate::record::{Bug, BugId, FixList, bundled};
+use crate::record::{Bug, BugId, Directory, FixList, bundled};
 use crate::render::{counted, printable};
 use crate::signature::Reading;
 use crate::terraform::Provider;
@@ -85,7 +86,10 @@ pub async fn export(arguments: ExportArguments, data: &Data) -> Result<()> {
 }
 
 pub fn new(arguments: NewArguments) -> Result<()> {
-    let known = Snapshot::of(bundled::BUGS.iter().filter_map(|(_, text)| Bug::from_toml(text).ok()));
+    let known = Snapshot::of(
+        bundled::BUGS.iter().filter_map(|(_, text)| Bug::from_toml(text).ok()),
+        Directory::bundled().into(),
+    );
     let Draft { mut bug, already_matches, .. } =
         Draft::from_paste(&known, read_paste(arguments.file.as_deref())?, arguments.provider)?;
     already_matches.iter().for_each(|known| {
@@ -123,9 +127,10 @@ pub fn lint(paths: &[PathBuf]) -> Result<ExitCode> {
     }
     ensure!(!files.is_empty(), "there is no .toml record to check");
     let mut ids = HashSet::new();
+    let directory = Arc::new(Directory::bundled());
     let mut faulty = 0;
     for file in &files {
-        let faults = faults(file, &mut ids).unwrap_or_else(|error| vec![error.to_string()]);
+        let faults = faults(file, &mut ids, &directory).unwrap_or_else(|error| vec![error.to_string()]);
         faults.iter().try_for_each(|fault| emit(&printable(&format!("{}: {fault}\n", file.display()))))?;
         faulty += usize::from(!faults.is_empty());
     }
@@ -133,14 +138,14 @@ pub fn lint(paths: &[PathBuf]) -> Result<ExitCode> {
     Ok(exit_code(faulty == 0))
 }
 
-fn faults(file: &Path, ids: &mut HashSet<BugId>) -> Result<Vec<String>> {
+fn faults(file: &Path, ids: &mut HashSet<BugId>, directory: &Arc<Directory>) -> Result<Vec<String>> {
     let written = Bug::from_toml(&read_text(file)?)?;
     let mut faults = written.publication_faults();
     let bug = written.admitted()?;
     if !ids.insert(bug.id.clone()) {
         faults.push(format!("the id {} is used twice", bug.id));
     }
-    let alone = Snapshot::of([bug.clone()]);
+    let alone = Snapshot::of([bug.clone()], directory.clone());
     for (number, sample) in (1..).zip(&bug.samples) {
         let reading = Reading::of(sample);
         let answer = matcher::answer(&alone, &reading, &Given::default());

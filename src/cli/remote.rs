@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use crate::audit::{Knowledge, ProviderBugs};
 use crate::catalog::Snapshot;
 use crate::matcher::{self, Answer, DiagnosticAnswer, Given};
+use crate::record::Directory;
 use crate::signature::Reading;
 use crate::terraform::Provider;
 
@@ -48,7 +49,7 @@ impl Remote {
 impl Client {
     /// The server supplies what is known. What depends on the user's names and values is worked out here.
     pub async fn answer(&self, reading: &Reading, given: &Given) -> Result<Answer> {
-        let mut answer = matcher::answer(&Snapshot::of([]), reading, given);
+        let mut answer = matcher::answer(&Snapshot::of([], Directory::bundled().into()), reading, given);
         if answer.diagnostics.is_empty() {
             return Ok(answer);
         }

@@ -3,6 +3,7 @@
 use std::io::IsTerminal;
 use std::net::IpAddr;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -18,6 +19,7 @@ use super::import::GitHub;
 use crate::catalog::Catalog;
 use crate::import::Run;
 use crate::import::sync::{Source, keep_syncing};
+use crate::record::Directory;
 use crate::web::{self, AccessSettings, App, GroupRole};
 
 #[derive(Args)]
@@ -115,9 +117,10 @@ pub async fn run(arguments: Arguments, data: &Data) -> Result<()> {
         LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
         LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
     }
-    let sources = Source::list(arguments.sources.as_deref())?;
+    let directory = &Arc::new(Directory::bundled());
+    let sources = Source::list(arguments.sources.as_deref(), directory)?;
     let store = data.store().await?;
-    let catalog = Catalog::open(store.clone()).await?;
+    let catalog = Catalog::open(store.clone(), directory.clone()).await?;
     catalog.snapshot().warm();
 
     let shutdown = shutdown()?;
@@ -146,6 +149,7 @@ pub async fn run(arguments: Arguments, data: &Data) -> Result<()> {
         let Some(interval) = arguments.sync_every else { return std::future::pending().await };
         let run = Run {
             store: &store,
+            directory,
             dry_run: false,
             lease: None,
             progress: &|message| tracing::info!("sync: {message}"),

@@ -16,7 +16,11 @@ const DOC_FOLDERS: [&str; 4] =
     ["docs/resources/", "docs/data-sources/", "website/docs/r/", "website/docs/d/"];
 
 /// Each fix comes with its commit. A backport is a commit of its own, so each release line gets its version.
-pub fn read(repository: &Path, provider: &Provider) -> Result<Harvest<String>, ImportError> {
+pub fn read(
+    repository: &Path,
+    provider: &Provider,
+    directory: &Directory,
+) -> Result<Harvest<String>, ImportError> {
     let git = |arguments: &[&str]| git(repository, arguments);
     let tags =
         git(&["for-each-ref", "--format=%(refname:strip=2) %(objectname) %(*objectname)", "refs/tags"])?;
@@ -40,7 +44,7 @@ pub fn read(repository: &Path, provider: &Provider) -> Result<Harvest<String>, I
         "--format=%x00%H%x01%s%x01%b%x01",
     ])?;
     let mut harvest =
-        Harvest { repository: Directory::get().repository(provider).map(Into::into), ..Harvest::default() };
+        Harvest { repository: directory.repository(provider).map(Into::into), ..Harvest::default() };
     let mut reverted = Vec::new();
     for commit in log.split('\0') {
         let [hash, subject, body, files] = commit.splitn(4, '\x01').collect::<Vec<_>>()[..] else { continue };

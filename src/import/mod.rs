@@ -8,8 +8,9 @@ pub mod sync;
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::record::{Fix, FixList};
+use crate::record::{Directory, Fix, FixList};
 use crate::store::{Lease, Outcome, Store, StoreError, Write};
 use crate::terraform::Provider;
 
@@ -35,6 +36,7 @@ pub enum ImportError {
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
     pub store: &'a Store,
+    pub directory: &'a Arc<Directory>,
     /// Does everything but commit.
     pub dry_run: bool,
     /// Held during a sync, and checked in every transaction.

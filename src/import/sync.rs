@@ -1,6 +1,7 @@
 //! Runs a list of sources. One that fails does not stop the others, and only one process syncs at a time.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -34,13 +35,13 @@ struct SourcesFile {
 
 impl Source {
     /// The sources in `file`, whose paths are relative to it, or else the bundled providers' repositories.
-    pub fn list(file: Option<&Path>) -> Result<Vec<Self>, ImportError> {
+    pub fn list(file: Option<&Path>, directory: &Directory) -> Result<Vec<Self>, ImportError> {
         let Some(file) = file else {
             let on_github = |(provider, url): (&Provider, &str)| {
                 let place = Place::Github(url.strip_prefix("https://github.com/")?.into());
                 Some(Self { provider: provider.clone(), place })
             };
-            return Ok(Directory::get().repositories().filter_map(on_github).collect());
+            return Ok(directory.repositories().filter_map(on_github).collect());
         };
         let malformed = |error| {
             ImportError::Format(format!(
@@ -50,7 +51,7 @@ impl Source {
         };
         let SourcesFile { mut source } = toml::from_str(&read_text(file)?).map_err(malformed)?;
         for source in &mut source {
-            source.provider = Directory::get().canonical(&source.provider);
+            source.provider = directory.canonical(&source.provider);
             if let Place::Changelog(path) | Place::Git(path) = &mut source.place {
                 *path = file.with_file_name("").join(&path);
             }
@@ -67,15 +68,18 @@ impl Source {
     }
 
     async fn run(&self, run: Run<'_>, access: &github::Access) -> Result<Summary, ImportError> {
-        let provider = self.provider.clone();
+        let (provider, directory) = (self.provider.clone(), Arc::clone(run.directory));
         match self.place.clone() {
-            Place::Changelog(path) => Ok(off_thread(move || changelog::read(&read_text(&path)?, &provider))
+            Place::Changelog(path) => {
+                Ok(off_thread(move || changelog::read(&read_text(&path)?, &provider, &directory))
+                    .await?
+                    .store(run, &self.provider)
+                    .await?)
+            }
+            Place::Git(path) => Ok(off_thread(move || git::read(&path, &provider, &directory))
                 .await?
                 .store(run, &self.provider)
                 .await?),
-            Place::Git(path) => {
-                Ok(off_thread(move || git::read(&path, &provider)).await?.store(run, &self.provider).await?)
-            }
             Place::Github(repository) => {
                 let import = github::Import { run, repository: &repository, provider: &provider };
                 import.read_api(access).await

@@ -2,7 +2,7 @@
 
 use crate::catalog::{Entry, Key, Snapshot};
 use crate::diagnostic::Kind;
-use crate::record::{Attribution, Directory};
+use crate::record::Attribution;
 use crate::signature::{Comparison, Confidence, Finding, Kinship, scrub};
 
 pub struct Candidate<'a> {
@@ -67,7 +67,7 @@ impl<'a> Search<'a, '_> {
             self.consider(Key::resource_type(name), MOST_NEARBY * 4);
         }
         let Some(Attribution { provider, .. }) = self.attribution else { return };
-        for provider in std::iter::once(provider).chain(Directory::get().twin(provider)) {
+        for provider in std::iter::once(provider).chain(self.snapshot.directory.twin(provider)) {
             self.consider(Key::anchor(signature).within(provider), MOST_NEARBY);
             if !signature.has_common_phrase() {
                 self.consider(Key::phrase(signature).within(provider), MOST_NEARBY);
@@ -95,7 +95,7 @@ impl<'a> Search<'a, '_> {
                 self.found.push(Candidate {
                     entry,
                     comparison,
-                    kinship: entry.kinship(self.attribution),
+                    kinship: entry.kinship(self.attribution, &self.snapshot.directory),
                     by_pattern: false,
                 });
             }
@@ -117,7 +117,7 @@ impl<'a> Search<'a, '_> {
 
     fn compare(&self, entry: &'a Entry) -> Option<Candidate<'a>> {
         let asked = &self.finding.signature;
-        let kinship = entry.kinship(self.attribution);
+        let kinship = entry.kinship(self.attribution, &self.snapshot.directory);
         let comparisons = entry.signatures.iter().filter_map(|known| asked.compare(known, kinship));
         let best =
             comparisons.min_by(|a, b| a.confidence.cmp(&b.confidence).then(b.score.total_cmp(&a.score)));

@@ -2,14 +2,19 @@
 
 use super::FixLead;
 use crate::catalog::ProviderFixes;
-use crate::record::Fix;
+use crate::record::{Directory, Fix};
 use crate::signature::Signature;
 use crate::terraform::Version;
 
 const MOST_FIXES: usize = 8;
 
 /// Those of the same attribute first, then the nearest version; with no version, the newest.
-pub fn fixes(fixes: &ProviderFixes, signature: &Signature, version: Option<&Version>) -> Vec<FixLead> {
+pub fn fixes(
+    fixes: &ProviderFixes,
+    signature: &Signature,
+    version: Option<&Version>,
+    directory: &Directory,
+) -> Vec<FixLead> {
     let Some(resource_type) = signature.resource_type() else { return Vec::new() };
     let path: Vec<&str> = signature.path().attributes().collect();
     // A changelog names a nested attribute in full, by its block, or by its last steps.
@@ -45,7 +50,7 @@ pub fn fixes(fixes: &ProviderFixes, signature: &Signature, version: Option<&Vers
             kind,
             attributes,
             refs,
-            url: fixes.url(fix),
+            url: fixes.url(fix, directory),
             reason: format!("Fixed {what}; it may not be your bug."),
         }
     };

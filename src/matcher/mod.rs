@@ -13,7 +13,7 @@ use self::answer::{Cause, Span};
 use crate::advice::{Advice, Difference, Report};
 use crate::catalog::Snapshot;
 use crate::diagnostic::Blame;
-use crate::record::{Attribution, Directory, Verdict};
+use crate::record::{Attribution, Verdict};
 use crate::signature::{Confidence, Finding, Kinship, Reading, scrub};
 use crate::terraform::{LockFile, Provider, Version};
 
@@ -73,7 +73,7 @@ impl Matcher<'_> {
         };
         let is_unexplained =
             status == Status::Unknown || best.is_some_and(|best| best.verdict > Verdict::Unknown);
-        let repository = provider.and_then(|provider| Directory::get().repository(provider));
+        let repository = provider.and_then(|provider| self.snapshot.directory.repository(provider));
         let fixes = provider
             .filter(|_| status != Status::NotAProviderBug)
             .and_then(|provider| self.snapshot.fixes_of(provider));
@@ -97,14 +97,16 @@ impl Matcher<'_> {
             possible_causes: self.causes(finding),
             report: (is_unexplained || status == Status::Unclear)
                 .then(|| Report::draft(finding, provider, version, repository)),
-            fixes: fixes.map(|fixes| leads::fixes(fixes, signature, version)).unwrap_or_default(),
+            fixes: fixes
+                .map(|fixes| leads::fixes(fixes, signature, version, &self.snapshot.directory))
+                .unwrap_or_default(),
             matches,
         }
     }
 
     /// A lock file or the paste may say which provider of a shared name is in use.
     fn attribute(&self, finding: &Finding) -> Option<Attribution> {
-        let attribution = Directory::get().attribute(&finding.signature)?;
+        let attribution = self.snapshot.directory.attribute(&finding.signature)?;
         let mut stated = self.stated().filter(|(provider, _)| {
             provider.namespace().is_some() && provider.agrees_with(&attribution.provider)
         });
@@ -122,7 +124,7 @@ impl Matcher<'_> {
             .map(|locked| (&locked.provider, &locked.version));
         locked
             .chain(&self.reading.hints.versions)
-            .map(|(provider, version)| (Directory::get().canonical(provider), version))
+            .map(|(provider, version)| (self.snapshot.directory.canonical(provider), version))
     }
 
     fn stated_version(&self, provider: &Provider) -> Option<&Version> {

@@ -1,16 +1,15 @@
 //! The providers on record, from `seed-data/providers.toml`: former names, twins, forks and repositories.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::LazyLock;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::signature::{Kinship, Signature};
 use crate::terraform::Provider;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Listing {
+pub struct Listing {
     repository: Option<String>,
     #[serde(default)]
     formerly: Vec<Provider>,
@@ -21,7 +20,7 @@ struct Listing {
     prefixes: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Directory {
     listings: BTreeMap<Provider, Listing>,
     /// Today's addresses by every name that they have had.
@@ -36,22 +35,25 @@ pub struct Attribution {
     pub inferred: bool,
 }
 
-static DIRECTORY: LazyLock<Directory> = LazyLock::new(|| {
-    let listings: BTreeMap<Provider, Listing> =
-        toml::from_str(include_str!("../../seed-data/providers.toml")).expect("a test reads providers.toml");
-    let mut by_name: HashMap<String, Vec<Provider>> = HashMap::new();
-    for (provider, listing) in &listings {
-        for name in std::iter::once(provider).chain(&listing.formerly).map(Provider::name) {
-            let known = by_name.entry(name.to_owned()).or_default();
-            known.extend((!known.contains(provider)).then(|| provider.clone()));
-        }
-    }
-    Directory { listings, by_name }
-});
-
 impl Directory {
-    pub fn get() -> &'static Self {
-        &DIRECTORY
+    pub fn new(listings: BTreeMap<Provider, Listing>) -> Self {
+        let mut by_name: HashMap<String, Vec<Provider>> = HashMap::new();
+        for (provider, listing) in &listings {
+            for name in std::iter::once(provider).chain(&listing.formerly).map(Provider::name) {
+                let known = by_name.entry(name.to_owned()).or_default();
+                if !known.contains(provider) {
+                    known.push(provider.clone());
+                }
+            }
+        }
+        Self { listings, by_name }
+    }
+
+    pub fn bundled() -> Self {
+        Self::new(
+            toml::from_str(include_str!("../../seed-data/providers.toml"))
+                .expect("a test reads providers.toml"),
+        )
     }
 
     /// Each provider that has a repository on record, with its web address.
@@ -142,7 +144,7 @@ mod tests {
 
     #[test]
     fn moved_names_twins_forks_and_namesakes() {
-        let directory = Directory::get();
+        let directory = Directory::bundled();
         let kinship = |ours: &str, theirs: &str| {
             let provider = directory.canonical(&ours.parse().unwrap());
             directory.kinship(Some(&Attribution { provider, inferred: false }), &theirs.parse().unwrap())

@@ -122,7 +122,7 @@ impl App {
         let provider: Provider = snapshot.resolve(&required("provider", &query.provider)?);
         let (from, to): (Version, Version) = (required("from", &query.from)?, required("to", &query.to)?);
         let knowledge = Knowledge::of(&snapshot, [provider.clone()]);
-        Ok(Auditor { knowledge: &knowledge, ignore: &IgnoreList::default() }
+        Ok(Auditor { knowledge: &knowledge, directory: &snapshot.directory, ignore: &IgnoreList::default() }
             .compare(None, &provider, &from, &to))
     }
 
@@ -130,8 +130,9 @@ impl App {
     pub(super) fn audit(&self, lock: &str, base: Option<&str>) -> Result<AuditReport> {
         let lock = lock_file(Some(lock))?.ok_or_else(|| WebError::unprocessable("the lock file is empty"))?;
         let project = Project::of_lock_file(lock);
-        let knowledge = Knowledge::of(&self.catalog.snapshot(), project.providers());
-        Auditor { knowledge: &knowledge, ignore: &IgnoreList::default() }
+        let snapshot = self.catalog.snapshot();
+        let knowledge = Knowledge::of(&snapshot, project.providers(&snapshot.directory));
+        Auditor { knowledge: &knowledge, directory: &snapshot.directory, ignore: &IgnoreList::default() }
             .audit(&project, lock_file(base)?.as_ref())
             .map_err(WebError::unprocessable)
     }

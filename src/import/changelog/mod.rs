@@ -18,11 +18,11 @@ use crate::terraform::{Provider, Version};
 const COPIED_WITHIN: u32 = 10;
 
 /// Each fix comes with the number of its line.
-pub fn read(text: &str, provider: &Provider) -> Result<Harvest<usize>, ImportError> {
+pub fn read(text: &str, provider: &Provider, directory: &Directory) -> Result<Harvest<usize>, ImportError> {
     let text = &text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let mut bullets = outline::bullets(text).ok_or(ImportError::NotAChangelog)?;
     let total = bullets.len();
-    bullets.truncate(own_history(&bullets, provider));
+    bullets.truncate(own_history(&bullets, provider, directory));
     let mut releases: HashMap<&str, Vec<&Version>> = HashMap::new();
     for bullet in &bullets {
         releases.entry(&bullet.text).or_default().extend(&bullet.version);
@@ -39,8 +39,7 @@ pub fn read(text: &str, provider: &Provider) -> Result<Harvest<usize>, ImportErr
         (!is_copy).then_some((bullet.line, fix))
     };
     let fixes: Vec<_> = bullets.iter().filter_map(fix).collect();
-    let repository =
-        Directory::get().repository(provider).map(Into::into).or_else(|| linked_repository(text));
+    let repository = directory.repository(provider).map(Into::into).or_else(|| linked_repository(text));
     Ok(Harvest { skipped: total - fixes.len(), fixes, repository })
 }
 
@@ -67,8 +66,7 @@ fn read_bullet(reader: &Reader, bullet: &Bullet) -> Option<Fix> {
 }
 
 /// A fork inherits its parent's changelog. That part begins with the first release that links to the parent.
-fn own_history(bullets: &[Bullet], provider: &Provider) -> usize {
-    let directory = Directory::get();
+fn own_history(bullets: &[Bullet], provider: &Provider, directory: &Directory) -> usize {
     let parent = directory.forked_from(provider).and_then(|parent| directory.repository(parent));
     let inherited = parent
         .and_then(|parent| bullets.iter().find(|bullet| bullet.text.contains(&format!("{parent}/pull/"))));

@@ -19,10 +19,10 @@ use serde::{Deserialize, Serialize};
 use self::client::Client;
 use self::filing::Filing;
 use self::model::{Comments, Event, Issue, Release};
-use self::thread::{Releases, Thread};
+use self::thread::{Releases, Thread, Tracker};
 use super::{ImportError, Run, Summary, Tally, changelog};
 use crate::catalog::Entry;
-use crate::record::{Bug, Directory};
+use crate::record::Bug;
 use crate::store::StoreError;
 use crate::terraform::{Provider, Version};
 
@@ -81,9 +81,9 @@ impl Import<'_> {
         let mut filing = self.filing(&Position::default()).await?;
         let thread = |mut issue: Issue| match issue.comments.take() {
             Some(Comments::Listed(comments)) => {
-                Thread::read(issue, &comments, self.provider, &filing.releases)
+                Thread::read(issue, &comments, self.tracker(&filing.releases))
             }
-            _ => Thread::read(issue, &[], self.provider, &filing.releases),
+            _ => Thread::read(issue, &[], self.tracker(&filing.releases)),
         };
         let threads: Vec<_> = issues.into_iter().map(thread).collect();
         self.file(&mut filing, &threads, None).await?;
@@ -136,6 +136,10 @@ impl Import<'_> {
         Ok(Summary { bugs: Some(filing.tally()), fixes: Some(fixes.unwrap_or_default()) })
     }
 
+    fn tracker<'a>(&'a self, releases: &'a Releases) -> Tracker<'a> {
+        Tracker { provider: self.provider, releases, directory: self.run.directory }
+    }
+
     fn root(&self, client: &Client<'_>, position: &Position) -> String {
         position.moved_to.clone().unwrap_or_else(|| {
             format!("{}/repos/{}", client.base.as_str().trim_end_matches('/'), self.repository)
@@ -174,18 +178,20 @@ impl Import<'_> {
         // A release's notes are a changelog's section without its heading.
         let text: String = notes.iter().map(|(version, body)| format!("## {version}\n{body}\n")).collect();
         position.citing = changelog::citations(&text);
-        let harvest = changelog::read(&text, self.provider).unwrap_or_default();
+        let harvest = changelog::read(&text, self.provider, self.run.directory).unwrap_or_default();
         Ok(harvest.store(self.run, self.provider).await?.fixes)
     }
 
     /// Gathers what is already known: the provider's bugs, withdrawn ones too, and its releases from every source.
     async fn filing(&self, position: &Position) -> Result<Filing<'_>, StoreError> {
-        let directory = Directory::get();
+        let directory = self.run.directory;
         let providers = [Some(self.provider), directory.twin(self.provider)];
         let mut known = Vec::new();
         let keep = |bug: Bug| {
             known.extend(
-                providers.contains(&Some(&directory.canonical(&bug.provider))).then(|| Entry::new(bug)),
+                providers
+                    .contains(&Some(&directory.canonical(&bug.provider)))
+                    .then(|| Entry::new(bug, directory)),
             );
             Ok::<_, StoreError>(())
         };
@@ -222,7 +228,7 @@ impl Import<'_> {
             } else {
                 Vec::new()
             };
-            let mut thread = Thread::read(issue, &comments, self.provider, releases);
+            let mut thread = Thread::read(issue, &comments, self.tracker(releases));
             if !thread.errors.is_empty() && thread.issue.was_completed() {
                 let events: Vec<Event> = client.all(format!("{base}/timeline?per_page=100")).await?;
                 let mentions = events.into_iter().filter_map(|event| event.source?.issue);

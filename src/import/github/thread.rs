@@ -18,6 +18,14 @@ pub struct Releases {
     pub citing: BTreeMap<u32, BTreeSet<Version>>,
 }
 
+/// Whose threads are being read.
+#[derive(Clone, Copy)]
+pub struct Tracker<'a> {
+    pub provider: &'a Provider,
+    pub releases: &'a Releases,
+    pub directory: &'a Directory,
+}
+
 pub struct Thread {
     pub issue: Issue,
     /// The errors of the opening report, then any others, each with the versions that it was seen in.
@@ -59,7 +67,7 @@ impl Releases {
 }
 
 impl Thread {
-    pub fn read(issue: Issue, comments: &[Comment], provider: &Provider, releases: &Releases) -> Self {
+    pub fn read(issue: Issue, comments: &[Comment], tracker: Tracker<'_>) -> Self {
         let closing_pulls = issue.closed_by_pulls.iter().flatten().map(|pull| pull.number).collect();
         let opening = (
             issue.body.clone().unwrap_or_default(),
@@ -76,7 +84,7 @@ impl Thread {
             claim: None,
         };
         // The version that a report opens with holds for the error that the reporter adds later.
-        let reported = thread.read_post(&opening.0, opening.1.as_deref(), opening.2, provider, releases);
+        let reported = thread.read_post(&opening.0, opening.1.as_deref(), opening.2, tracker);
         for comment in comments {
             let trust = if comment.is_from_bot() {
                 Some(Certainty::Confirmed)
@@ -87,8 +95,7 @@ impl Thread {
                 comment.body.as_deref().unwrap_or_default(),
                 comment.page().or(opening.1.as_deref()),
                 trust,
-                provider,
-                releases,
+                tracker,
             );
         }
         if let Some(first) = thread.errors.first_mut() {
@@ -107,17 +114,16 @@ impl Thread {
         body: &str,
         url: Option<&str>,
         trust: Option<Certainty>,
-        provider: &Provider,
-        releases: &Releases,
+        tracker: Tracker<'_>,
     ) -> Vec<Version> {
+        let Tracker { provider, releases, directory } = tracker;
         let unquoted: Vec<&str> =
             body.lines().filter(|line| self.errors.is_empty() || !line.starts_with('>')).collect();
         let mut reading = Reading::of(&unquoted.join("\n"));
         let listed = std::mem::take(&mut reading.hints.versions);
-        let pasted = self.note_errors(reading, provider);
+        let pasted = self.note_errors(reading, provider, directory);
         let blamed = pasted.first().map_or(provider, |at| &self.errors[*at].provider);
-        let listed =
-            listed.into_iter().filter(|(named, _)| Directory::get().canonical(named).agrees_with(blamed));
+        let listed = listed.into_iter().filter(|(named, _)| directory.canonical(named).agrees_with(blamed));
         let mut in_use: Vec<_> = listed.map(|(_, version)| version).collect();
         let mut failing = Vec::new();
         let repository = self.issue.repository_page().unwrap_or("https://");
@@ -161,8 +167,7 @@ impl Thread {
     }
 
     /// Files the post's errors, and returns their places in `errors`.
-    fn note_errors(&mut self, reading: Reading, provider: &Provider) -> Vec<usize> {
-        let directory = Directory::get();
+    fn note_errors(&mut self, reading: Reading, provider: &Provider, directory: &Directory) -> Vec<usize> {
         let is_opening = self.errors.is_empty();
         let mut places = Vec::new();
         for finding in reading.findings.iter().filter(|it| {

@@ -70,7 +70,7 @@ pub async fn show(
         viewer,
         stored: &stored,
         bug,
-        entry: Entry::new(bug.clone()),
+        entry: Entry::new(bug.clone(), &app.catalog.snapshot().directory),
         version,
         timeline,
     }))

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::{filters, page};
 use crate::catalog::{Entry, ProviderFixes};
-use crate::record::{Directory, Fix};
+use crate::record::Fix;
 use crate::terraform::Provider;
 use crate::web::identity::Viewer;
 use crate::web::{Result, Shared, WebError};
@@ -82,13 +82,13 @@ pub async fn show(
         let names = or_other(fix.resource_types.iter().map(String::as_str).collect());
         names.iter().for_each(|name| types.entry(*name).or_default().1 += 1);
         if resource.is_some_and(|resource| names.contains(&resource)) {
-            fixes.push((fix, known_fixes.and_then(|known| known.url(fix))));
+            fixes.push((fix, known_fixes.and_then(|known| known.url(fix, &snapshot.directory))));
         }
     }
     entries.sort_by_key(|entry| std::cmp::Reverse(entry.bug.opened));
     let total_bugs = entries.len();
     entries.truncate(if resource.is_some() { MOST_BUGS } else { 10 });
-    let repository = Directory::get().repository(&provider);
+    let repository = snapshot.directory.repository(&provider);
     Ok(page(&ProviderPage {
         viewer,
         provider: &provider,
