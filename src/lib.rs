@@ -14,6 +14,7 @@ mod matcher;
 mod paste;
 mod record;
 mod render;
+mod service;
 mod signature;
 mod store;
 mod terraform;
@@ -41,4 +42,19 @@ fn is_loopback_host(host: &str) -> bool {
 /// The innermost error, which for a network failure is the only one that says what happened.
 fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+/// Runs blocking work away from the threads that serve connections.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(result) => result,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // The runtime is shutting down, and drops this task next.
+        Err(_) => std::future::pending().await,
+    }
+}
+
+/// For a command, which starts faster without a pool of threads.
+fn small_runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
 }

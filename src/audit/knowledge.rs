@@ -11,7 +11,7 @@ use crate::signature::Place;
 use crate::terraform::{Mode, Provider, Version};
 
 #[derive(Debug, Default)]
-pub struct Knowledge(BTreeMap<Provider, Vec<KnownBug>>);
+pub struct KnownBugs(BTreeMap<Provider, Vec<KnownBug>>);
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ProviderBugs {
@@ -35,17 +35,13 @@ pub struct KnownBug {
     pub unreviewed: bool,
 }
 
-impl Knowledge {
-    pub fn of(snapshot: &Snapshot, providers: impl IntoIterator<Item = Provider>) -> Self {
-        providers.into_iter().map(|provider| ProviderBugs::of(snapshot, &provider)).collect()
-    }
-
+impl KnownBugs {
     pub(super) fn bugs_of(&self, provider: &Provider) -> &[KnownBug] {
         self.0.get(provider).map_or(&[], Vec::as_slice)
     }
 }
 
-impl FromIterator<ProviderBugs> for Knowledge {
+impl FromIterator<ProviderBugs> for KnownBugs {
     fn from_iter<I: IntoIterator<Item = ProviderBugs>>(providers: I) -> Self {
         Self(providers.into_iter().map(|known| (known.provider, known.bugs)).collect())
     }
@@ -53,7 +49,10 @@ impl FromIterator<ProviderBugs> for Knowledge {
 
 impl ProviderBugs {
     pub fn of(snapshot: &Snapshot, provider: &Provider) -> Self {
-        Self { provider: provider.clone(), bugs: snapshot.bugs_of(provider).map(KnownBug::of).collect() }
+        Self {
+            provider: provider.clone(),
+            bugs: snapshot.bugs_of(provider).map(|entry| KnownBug::of(entry)).collect(),
+        }
     }
 }
 

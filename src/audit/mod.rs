@@ -9,7 +9,7 @@ mod report;
 use std::path::Path;
 
 pub use ignore::IgnoreList;
-pub use knowledge::{Knowledge, KnownBug, ProviderBugs};
+pub use knowledge::{KnownBug, KnownBugs, ProviderBugs};
 pub use plan::Plan;
 pub use project::{LOCK_FILE, Project, Root};
 pub use report::{AuditFinding, AuditReport, Location};
@@ -43,7 +43,7 @@ pub fn read_lock_file(path: &Path) -> Result<LockFile, AuditError> {
 }
 
 pub struct Auditor<'a> {
-    pub knowledge: &'a Knowledge,
+    pub known: &'a KnownBugs,
     pub directory: &'a Directory,
     pub ignore: &'a IgnoreList,
 }
@@ -103,7 +103,7 @@ impl Auditor<'_> {
         from: Option<&Version>,
         to: &Version,
     ) {
-        let known = self.knowledge.bugs_of(provider);
+        let known = self.known.bugs_of(provider);
         if known.is_empty() {
             return report.not_covered.push(provider.clone());
         }

@@ -10,7 +10,6 @@ mod snapshot;
 mod text;
 
 use std::sync::{Arc, PoisonError, RwLock};
-use std::time::Duration;
 
 pub use entry::Entry;
 pub use fixes::ProviderFixes;
@@ -18,11 +17,9 @@ pub use keys::Key;
 pub use search::Query;
 pub use snapshot::Snapshot;
 
+use crate::off_thread;
 use crate::record::Directory;
 use crate::store::{Store, StoreError};
-
-/// How often a server looks for other processes' writes.
-const POLL: Duration = Duration::from_millis(250);
 
 /// The current snapshot of a store.
 pub struct Catalog {
@@ -72,32 +69,5 @@ impl Catalog {
         let next = off_thread(move || base.updated(position, changes, fixes)).await;
         *self.current.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(next);
         Ok(())
-    }
-
-    /// Keeps the snapshot current for ever. While the database is away, the last snapshot serves.
-    pub async fn follow(&self) {
-        let mut is_failing = false;
-        loop {
-            tokio::time::sleep(POLL).await;
-            let result = self.refresh().await;
-            match &result {
-                Err(error) if !is_failing => {
-                    tracing::warn!(%error, "matching goes on from the last snapshot")
-                }
-                Ok(()) if is_failing => tracing::info!("the database is back"),
-                _ => {}
-            }
-            is_failing = result.is_err();
-        }
-    }
-}
-
-/// Runs work that would stall the async threads.
-pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await {
-        Ok(result) => result,
-        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
-        // The runtime is shutting down, and drops this task next.
-        Err(_) => std::future::pending().await,
     }
 }

@@ -61,18 +61,18 @@ impl Snapshot {
         Self { directory: self.directory.clone(), position, entries, keys, filed, fixes, providers, text }
     }
 
-    pub fn entries(&self) -> impl ExactSizeIterator<Item = &Entry> {
-        self.entries.iter().map(|entry| &**entry)
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = &Arc<Entry>> {
+        self.entries.iter()
     }
 
-    pub fn filed_under(&self, key: Key) -> impl Iterator<Item = &Entry> {
+    pub fn filed_under(&self, key: Key) -> impl Iterator<Item = &Arc<Entry>> {
         let start = self.keys.partition_point(|filed| *filed < key);
         let run =
             self.keys[start..].iter().zip(&self.filed[start..]).take_while(move |(filed, _)| **filed == key);
-        run.map(|(_, at)| &*self.entries[*at as usize])
+        run.map(|(_, at)| &self.entries[*at as usize])
     }
 
-    pub fn bugs_of(&self, provider: &Provider) -> impl Iterator<Item = &Entry> {
+    pub fn bugs_of(&self, provider: &Provider) -> impl Iterator<Item = &Arc<Entry>> {
         self.filed_under(Key::provider(provider))
     }
 
@@ -101,7 +101,7 @@ impl Snapshot {
     }
 
     pub(super) fn text(&self) -> &TextIndex {
-        self.text.get_or_init(|| TextIndex::of(self.entries()))
+        self.text.get_or_init(|| TextIndex::of(self.entries().map(|entry| &**entry)))
     }
 
     /// Builds the text index now, so that no request has to wait for it.

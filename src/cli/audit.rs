@@ -6,12 +6,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
-use super::remote::Remote;
+use super::remote::Server;
 use super::{Data, emit, emit_json, exit_code, note, text_style};
-use crate::audit::{
-    AuditReport, Auditor, IgnoreList, Knowledge, Plan, Project, ProviderBugs, read_lock_file,
-};
-use crate::record::Directory;
+use crate::audit::{AuditReport, IgnoreList, Plan, Project, read_lock_file};
 use crate::render::{self, Style};
 use crate::terraform::{Provider, Version};
 
@@ -29,7 +26,7 @@ pub struct AuditArguments {
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
-    remote: Remote,
+    server: Server,
 }
 
 #[derive(Args)]
@@ -43,7 +40,7 @@ pub struct UpgradeArguments {
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
-    remote: Remote,
+    server: Server,
 }
 
 #[derive(Args)]
@@ -67,37 +64,27 @@ enum Format {
     Sarif,
 }
 
-pub async fn audit(arguments: AuditArguments, data: &Data) -> Result<ExitCode> {
-    let directory = &Directory::bundled();
-    let mut project = Project::read(&arguments.dir, directory)?;
+pub fn audit(arguments: AuditArguments, data: &Data) -> Result<ExitCode> {
+    let advisor = arguments.server.advisor(data)?;
+    let mut project = Project::read(&arguments.dir, advisor.directory())?;
     if let Some(plan) = &arguments.plan {
         project.narrow_to(&Plan::read(plan)?);
     }
     let base = arguments.base.as_deref().map(read_lock_file).transpose()?;
     let ignore = arguments.output.ignore_list(Some(&arguments.dir))?;
-    let knowledge = match arguments.remote.client()? {
-        Some(client) => client.knowledge(project.providers(directory)).await?,
-        None => Knowledge::of(&data.catalog().await?.snapshot(), project.providers(directory)),
-    };
-    arguments
-        .output
-        .print(&Auditor { knowledge: &knowledge, directory, ignore: &ignore }.audit(&project, base.as_ref())?)
+    let report = advisor.audit(&project, base.as_ref(), &ignore)?;
+    drop(advisor);
+    arguments.output.print(&report)
 }
 
-pub async fn upgrade_check(arguments: UpgradeArguments, data: &Data) -> Result<ExitCode> {
-    let directory = &Directory::bundled();
-    let project = arguments.dir.as_deref().map(|dir| Project::read(dir, directory)).transpose()?;
-    let ignore = arguments.output.ignore_list(arguments.dir.as_deref())?;
-    let known = match arguments.remote.client()? {
-        Some(client) => client.bugs_of(&arguments.provider).await?,
-        None => {
-            let snapshot = data.catalog().await?.snapshot();
-            ProviderBugs::of(&snapshot, &snapshot.resolve(&arguments.provider))
-        }
-    };
-    let provider = known.provider.clone();
-    let auditor = Auditor { knowledge: &Knowledge::from_iter([known]), directory, ignore: &ignore };
-    arguments.output.print(&auditor.compare(project.as_ref(), &provider, &arguments.from, &arguments.to))
+pub fn upgrade_check(arguments: UpgradeArguments, data: &Data) -> Result<ExitCode> {
+    let UpgradeArguments { provider, from, to, dir, output, server } = arguments;
+    let advisor = server.advisor(data)?;
+    let project = dir.as_deref().map(|dir| Project::read(dir, advisor.directory())).transpose()?;
+    let ignore = output.ignore_list(dir.as_deref())?;
+    let report = advisor.check_upgrade(&provider, [&from, &to], project.as_ref(), &ignore)?;
+    drop(advisor);
+    output.print(&report)
 }
 
 impl Output {

@@ -1,18 +1,16 @@
 //! `terrata import` and `terrata sync`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
-use serde::Serialize;
+use serde_json::json;
 
-use super::{Data, emit, note};
-use crate::import::sync::Source;
-use crate::import::{self, Harvest, Run, Summary, changelog, git, github, read_text, records};
-use crate::record::{Bug, Directory, Fix};
+use super::{emit, note};
+use crate::import::{Provenance, github};
+use crate::record::Fix;
 use crate::render::counted;
-use crate::store::Store;
+use crate::service::{Archive, Import};
 use crate::terraform::Provider;
 
 #[derive(Args)]
@@ -57,7 +55,7 @@ enum Kind {
 #[derive(Args)]
 struct Of {
     /// The provider that it is about, such as hashicorp/aws
-    #[arg(long, value_name = "NAMESPACE/TYPE", value_parser = provider)]
+    #[arg(long, value_name = "NAMESPACE/TYPE")]
     provider: Provider,
 }
 
@@ -95,12 +93,6 @@ impl GitHub {
     }
 }
 
-fn provider(text: &str) -> Result<Provider> {
-    let provider = Directory::bundled().canonical(&text.parse()?);
-    ensure!(provider.namespace().is_some(), "write NAMESPACE/TYPE, such as hashicorp/aws");
-    Ok(provider)
-}
-
 fn repository(text: &str) -> Result<String> {
     let name = text.trim_start_matches("https://github.com/").trim_end_matches('/');
     let is_valid =
@@ -109,71 +101,50 @@ fn repository(text: &str) -> Result<String> {
     Ok(name.into())
 }
 
-fn run<'a>(store: &'a Store, directory: &'a Arc<Directory>, dry_run: bool) -> Run<'a> {
-    Run { store, directory, dry_run, lease: None, progress: &|message| note(message) }
-}
-
-pub async fn import(ImportArguments { source, dry_run }: ImportArguments, data: &Data) -> Result<()> {
-    let store = data.store().await?;
-    let directory = &Arc::new(Directory::bundled());
-    let run = run(&store, directory, dry_run);
-    let summary = match source {
-        Kind::Records { file } => {
-            let text = read_text(&file)?;
-            let bugs = match file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
-            {
-                true => Bug::from_toml(&text)
-                    .map_err(anyhow::Error::from)
-                    .and_then(|bug| Ok(vec![bug.admitted()?])),
-                false => records::parse(&text, |warning| note(format_args!("warning: {warning}")))
-                    .map_err(Into::into),
-            };
-            drop(text);
-            records::store(run, &bugs.with_context(|| file.display().to_string())?).await?
-        }
-        Kind::Changelog { file, of } => {
-            let harvest = changelog::read(&read_text(&file)?, &of.provider, directory)
-                .with_context(|| file.display().to_string())?;
-            store_fixes(run, harvest, "line", &of.provider).await?
-        }
-        Kind::Git { dir, of } => {
-            store_fixes(run, git::read(&dir, &of.provider, directory)?, "commit", &of.provider).await?
-        }
-        Kind::Github { repository, of, from_file, github } => {
-            let import = github::Import { run, repository: &repository, provider: &of.provider };
-            match from_file {
-                Some(file) => import.read_listing(&read_text(&file)?).await?,
-                None => import.read_api(&github.access()).await?,
+impl From<Kind> for Import {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Records { file } => Self::Records(file),
+            Kind::Changelog { file, of } => Self::Changelog { file, provider: of.provider },
+            Kind::Git { dir, of } => Self::Git { folder: dir, provider: of.provider },
+            Kind::Github { repository, of, from_file: Some(file), .. } => {
+                Self::GitHubListing { repository, provider: of.provider, file }
+            }
+            Kind::Github { repository, of, from_file: None, github } => {
+                Self::GitHub { repository, provider: of.provider, access: github.access() }
             }
         }
+    }
+}
+
+pub async fn import(ImportArguments { source, dry_run }: ImportArguments, archive: &Archive) -> Result<()> {
+    let mut preview = String::new();
+    let found = |fixes: &[(Provenance, Fix)]| {
+        note(format_args!("found {}", counted(fixes.len(), "fix")));
+        if dry_run {
+            preview = fixes.iter().map(preview_line).collect();
+        }
     };
+    let summary = archive.importer(dry_run, &|message| note(message)).import(source.into(), found).await?;
+    emit(&preview)?;
     note(format_args!("{summary}{}", if dry_run { " (dry run: nothing was stored)" } else { "" }));
     Ok(())
 }
 
-async fn store_fixes<Place: Serialize>(
-    run: Run<'_>,
-    harvest: Harvest<Place>,
-    place_name: &str,
-    provider: &Provider,
-) -> Result<Summary> {
-    (run.progress)(&format!("found {}", counted(harvest.fixes.len(), "fix")));
-    for (place, fix) in harvest.fixes.iter().filter(|_| run.dry_run) {
-        let Fix { version, kind, resource_types, attributes, refs } = fix;
-        let row = serde_json::json!({place_name: place, "version": version, "kind": kind, "resource_types": resource_types, "attributes": attributes, "refs": refs});
-        emit(&format!("{row}\n"))?;
-    }
-    Ok(harvest.store(run, provider).await?)
+fn preview_line((provenance, fix): &(Provenance, Fix)) -> String {
+    let (place_name, place) = match provenance {
+        Provenance::Line(number) => ("line", json!(number)),
+        Provenance::Commit(hash) => ("commit", json!(hash)),
+    };
+    let Fix { version, kind, resource_types, attributes, refs } = fix;
+    let row = json!({place_name: place, "version": version, "kind": kind, "resource_types": resource_types, "attributes": attributes, "refs": refs});
+    format!("{row}\n")
 }
 
-pub async fn sync(arguments: SyncArguments, data: &Data) -> Result<()> {
-    let directory = &Arc::new(Directory::bundled());
-    let sources = Source::list(arguments.sources.as_deref(), directory)?;
-    let store = data.store().await?;
-
-    let failures =
-        import::sync::sync(run(&store, directory, arguments.dry_run), &sources, &arguments.github.access())
-            .await?;
+pub async fn sync(arguments: SyncArguments, archive: &Archive) -> Result<()> {
+    let sources = archive.sources_in(arguments.sources.as_deref())?;
+    let importer = archive.importer(arguments.dry_run, &|message| note(message));
+    let failures = importer.sync(&sources, &arguments.github.access()).await?;
     ensure!(failures == 0, "{failures} of {} failed", counted(sources.len(), "source"));
     note(format_args!("synced {}", counted(sources.len(), "source")));
     Ok(())

@@ -6,8 +6,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
+#[cfg(unix)]
+use tokio::signal::unix::{SignalKind, signal};
 
-use super::remote::Remote;
+use super::remote::Server;
 use super::{Data, emit, emit_json, exit_code, input, note, read_paste, text_style};
 use crate::audit::{LOCK_FILE, read_lock_file};
 use crate::matcher::{self, Given};
@@ -32,7 +34,7 @@ pub struct Arguments {
     #[arg(long)]
     tee: bool,
     #[command(flatten)]
-    remote: Remote,
+    server: Server,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -43,7 +45,7 @@ enum Format {
     Markdown,
 }
 
-pub async fn run(arguments: Arguments, data: &Data) -> Result<ExitCode> {
+pub fn run(arguments: Arguments, data: &Data) -> Result<ExitCode> {
     // Nothing else may fail first: a reader that quits early would kill the apply that feeds it.
     let file = arguments.file.as_deref();
     let reading = if arguments.tee { read_through(file)? } else { read_paste(file)? };
@@ -57,10 +59,7 @@ pub async fn run(arguments: Arguments, data: &Data) -> Result<ExitCode> {
         provider_version: arguments.provider_version,
         lock_file: lock_file(arguments.lock_file.as_deref())?,
     };
-    let answer = match arguments.remote.client()? {
-        Some(client) => client.answer(&reading, &given).await?,
-        None => matcher::answer(&data.catalog().await?.snapshot(), &reading, &given),
-    };
+    let answer = arguments.server.advisor(data)?.answer(&reading, &given)?;
     emit(if arguments.tee { "\n" } else { "" })?;
     match arguments.format {
         Format::Text => emit(&render::answer(&answer, text_style()))?,
@@ -94,8 +93,9 @@ fn lock_file(given: Option<&Path>) -> Result<Option<LockFile>> {
 
 fn read_through(file: Option<&Path>) -> Result<Reading> {
     // Ctrl-C reaches the whole pipeline. Terraform then stops cleanly, and needs its output read until it has.
+    // The handler stays installed for the life of the process.
     #[cfg(unix)]
-    let _interrupts = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())?;
+    crate::small_runtime()?.block_on(async { signal(SignalKind::interrupt()).map(drop) })?;
     let mut tee = Tee(input(file)?);
     match Reading::from_input(&mut tee) {
         Err(PasteError::Empty | PasteError::Binary) => {

@@ -17,12 +17,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand};
+use tokio::runtime::Runtime;
 
-use crate::catalog::Catalog;
-use crate::record::Directory;
 use crate::render::{Style, printable};
+use crate::service::Archive;
 use crate::signature::Reading;
-use crate::store::{self, Store};
+use crate::store::Settings;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -100,18 +100,7 @@ enum Command {
 
 pub fn run() -> ExitCode {
     let Cli { data, command } = Cli::parse();
-    // A command starts faster without a pool of threads; only the server needs one.
-    let mut runtime = if matches!(command, Command::Serve(_)) {
-        tokio::runtime::Builder::new_multi_thread()
-    } else {
-        tokio::runtime::Builder::new_current_thread()
-    };
-    let result = runtime
-        .enable_all()
-        .build()
-        .map_err(Into::into)
-        .and_then(|runtime| runtime.block_on(command.run(&data)));
-    result.unwrap_or_else(|error| {
+    command.run(&data).unwrap_or_else(|error| {
         let is_closed_pipe =
             error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
         if is_closed_pipe {
@@ -126,21 +115,25 @@ pub fn run() -> ExitCode {
 }
 
 impl Command {
-    async fn run(self, data: &Data) -> Result<ExitCode> {
+    fn run(self, data: &Data) -> Result<ExitCode> {
         match self {
-            Self::Match(arguments) => return matching::run(arguments, data).await,
-            Self::Audit(arguments) => return audit::audit(arguments, data).await,
-            Self::UpgradeCheck(arguments) => return audit::upgrade_check(arguments, data).await,
+            Self::Match(arguments) => return matching::run(arguments, data),
+            Self::Audit(arguments) => return audit::audit(arguments, data),
+            Self::UpgradeCheck(arguments) => return audit::upgrade_check(arguments, data),
             Self::Lint { paths } => return records::lint(&paths),
-            Self::Serve(arguments) => serve::run(arguments, data).await?,
+            Self::Serve(arguments) => Runtime::new()?.block_on(serve::run(arguments, data))?,
             Self::Scrub { file } => matching::scrub(file.as_deref())?,
-            Self::Import(arguments) => import::import(arguments, data).await?,
-            Self::Sync(arguments) => import::sync(arguments, data).await?,
-            Self::Export(arguments) => records::export(arguments, data).await?,
             Self::New(arguments) => records::new(arguments)?,
-            Self::Token(command) => token::run(command, data).await?,
-            Self::Backup { file } => backup::back_up(&file, data).await?,
-            Self::Restore { file, force } => backup::restore(&file, force, data).await?,
+            Self::Import(arguments) => data.open(async |archive| import::import(arguments, archive).await)?,
+            Self::Sync(arguments) => data.open(async |archive| import::sync(arguments, archive).await)?,
+            Self::Export(arguments) => {
+                data.open(async |archive| records::export(arguments, archive).await)?
+            }
+            Self::Token(command) => data.open(async |archive| token::run(command, archive).await)?,
+            Self::Backup { file } => data.open(async |archive| backup::back_up(&file, archive).await)?,
+            Self::Restore { file, force } => {
+                data.open(async |archive| backup::restore(&file, force, archive).await)?
+            }
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "terrata", &mut script);
@@ -152,7 +145,7 @@ impl Command {
 }
 
 impl Data {
-    async fn store(&self) -> Result<Store> {
+    fn settings(&self) -> Result<Settings> {
         let default = || {
             dirs::data_dir()
                 .map(|folder| folder.join("terrata"))
@@ -163,16 +156,17 @@ impl Data {
             .clone()
             .or_else(default)
             .context("this system has no data folder; set TERRATA_DATA_DIR")?;
-        Ok(Store::open(&store::Settings {
-            data_dir,
-            database_url: self.database_url.clone(),
-            bundled: self.bundled,
-        })
-        .await?)
+        Ok(Settings { data_dir, database_url: self.database_url.clone(), bundled: self.bundled })
     }
 
-    async fn catalog(&self) -> Result<Catalog> {
-        Ok(Catalog::open(self.store().await?, Directory::bundled().into()).await?)
+    /// Runs a command that needs the database, which is made or migrated first.
+    fn open(&self, command: impl AsyncFnOnce(&Archive) -> Result<()>) -> Result<()> {
+        crate::small_runtime()?.block_on(async {
+            let archive = Archive::open(&self.settings()?).await?;
+            let outcome = command(&archive).await;
+            archive.close().await;
+            outcome
+        })
     }
 }
 

@@ -1,25 +1,21 @@
 //! `terrata export`, `terrata new` and `terrata lint`.
 
-use std::collections::HashSet;
 use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use walkdir::WalkDir;
 
-use super::{Data, emit, exit_code, note, read_paste};
-use crate::catalog::Snapshot;
+use super::{emit, exit_code, note, read_paste};
 use crate::curation::Draft;
-use crate::import::read_text;
-use crate::matcher::{self, Given};
-use crate::record::{Bug, BugId, Directory, FixList, bundled};
+use crate::record::BugId;
 use crate::render::{counted, printable};
-use crate::signature::Reading;
+use crate::service::{Advisor, Archive, Linter};
 use crate::terraform::Provider;
+use crate::text;
 
 #[derive(Args)]
 pub struct ExportArguments {
@@ -64,34 +60,23 @@ const WHAT_TO_ADD: &str = r#"
 # text = "What someone in the thread says worked."
 "#;
 
-pub async fn export(arguments: ExportArguments, data: &Data) -> Result<()> {
-    let store = data.store().await?;
+pub async fn export(arguments: ExportArguments, archive: &Archive) -> Result<()> {
     let Some(folder) = arguments.fixes else {
         let mut out = BufWriter::new(io::stdout());
-        store.each_bug(|bug| anyhow::Ok(writeln!(out, "{}", bug.to_json())?)).await?;
+        archive.each_bug(|bug| anyhow::Ok(writeln!(out, "{}", bug.to_json())?)).await?;
         return Ok(out.flush()?);
     };
     fs::create_dir_all(&folder).with_context(|| folder.display().to_string())?;
-    for stored in store.fixes_since(0).await? {
-        let mut list = FixList::default();
-        for table in &stored.tables {
-            list.absorb(table.parse()?);
-        }
-        if !list.fixes.is_empty() {
-            let file = folder.join(format!("{}.tsv", stored.provider.as_str().replace('/', "--")));
-            fs::write(&file, list.to_string()).with_context(|| file.display().to_string())?;
-        }
+    for (provider, fixes) in archive.fixes().await? {
+        let file = folder.join(format!("{}.tsv", provider.as_str().replace('/', "--")));
+        fs::write(&file, fixes.to_string()).with_context(|| file.display().to_string())?;
     }
     Ok(())
 }
 
 pub fn new(arguments: NewArguments) -> Result<()> {
-    let known = Snapshot::of(
-        bundled::BUGS.iter().filter_map(|(_, text)| Bug::from_toml(text).ok()),
-        Directory::bundled().into(),
-    );
-    let Draft { mut bug, already_matches, .. } =
-        Draft::from_paste(&known, read_paste(arguments.file.as_deref())?, arguments.provider)?;
+    let reading = read_paste(arguments.file.as_deref())?;
+    let Draft { mut bug, already_matches, .. } = Advisor::bundled().draft(reading, arguments.provider)?;
     already_matches.iter().for_each(|known| {
         note(format_args!("note: this error already matches {}: {}", known.id, known.title))
     });
@@ -126,39 +111,16 @@ pub fn lint(paths: &[PathBuf]) -> Result<ExitCode> {
         files.extend((is_record && !entry.file_type().is_dir()).then(|| entry.into_path()));
     }
     ensure!(!files.is_empty(), "there is no .toml record to check");
-    let mut ids = HashSet::new();
-    let directory = Arc::new(Directory::bundled());
+    let mut linter = Linter::new();
     let mut faulty = 0;
     for file in &files {
-        let faults = faults(file, &mut ids, &directory).unwrap_or_else(|error| vec![error.to_string()]);
+        let faults = match text::read_file(file) {
+            Ok(record) => linter.faults(&record),
+            Err(error) => vec![error.to_string()],
+        };
         faults.iter().try_for_each(|fault| emit(&printable(&format!("{}: {fault}\n", file.display()))))?;
         faulty += usize::from(!faults.is_empty());
     }
     note(format_args!("{} checked, {faulty} with faults", counted(files.len(), "record")));
     Ok(exit_code(faulty == 0))
-}
-
-fn faults(file: &Path, ids: &mut HashSet<BugId>, directory: &Arc<Directory>) -> Result<Vec<String>> {
-    let written = Bug::from_toml(&read_text(file)?)?;
-    let mut faults = written.publication_faults();
-    let bug = written.admitted()?;
-    if !ids.insert(bug.id.clone()) {
-        faults.push(format!("the id {} is used twice", bug.id));
-    }
-    let alone = Snapshot::of([bug.clone()], directory.clone());
-    for (number, sample) in (1..).zip(&bug.samples) {
-        let reading = Reading::of(sample);
-        let answer = matcher::answer(&alone, &reading, &Given::default());
-        // An error with nothing to tell it apart can only ever be a lead.
-        let is_faceless = reading.findings.iter().all(|finding| !finding.signature.is_distinctive());
-        if !answer
-            .diagnostics
-            .iter()
-            .flat_map(|found| &found.matches)
-            .any(|found| found.is_confident() || is_faceless)
-        {
-            faults.push(format!("sample {number} does not find its own bug"));
-        }
-    }
-    Ok(faults)
 }

@@ -3,7 +3,6 @@
 use std::io::IsTerminal;
 use std::net::IpAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -16,10 +15,7 @@ use tracing_subscriber::EnvFilter;
 
 use super::Data;
 use super::import::GitHub;
-use crate::catalog::Catalog;
-use crate::import::Run;
-use crate::import::sync::{Source, keep_syncing};
-use crate::record::Directory;
+use crate::service::{Archive, Service};
 use crate::web::{self, AccessSettings, App, GroupRole};
 
 #[derive(Args)]
@@ -117,11 +113,9 @@ pub async fn run(arguments: Arguments, data: &Data) -> Result<()> {
         LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
         LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
     }
-    let directory = &Arc::new(Directory::bundled());
-    let sources = Source::list(arguments.sources.as_deref(), directory)?;
-    let store = data.store().await?;
-    let catalog = Catalog::open(store.clone(), directory.clone()).await?;
-    catalog.snapshot().warm();
+    let archive = Archive::open(&data.settings()?).await?;
+    let sources = archive.sources_in(arguments.sources.as_deref())?;
+    let service = Service::start(archive, arguments.sightings).await?;
 
     let shutdown = shutdown()?;
     let listener = TcpListener::bind(&arguments.listen)
@@ -136,29 +130,20 @@ pub async fn run(arguments: Arguments, data: &Data) -> Result<()> {
         groups_header: arguments.groups_header,
         group_roles: arguments.group_role,
     };
-    let settings = web::Settings {
-        access,
-        max_body: arguments.max_body as usize,
-        rate_limit: arguments.rate_limit,
-        sightings: arguments.sightings,
-    };
-    let app = App::new(store.clone(), catalog, settings);
-    tracing::info!(bugs = app.catalog.snapshot().entries().len(), "listening on http://{address}");
-
+    let settings =
+        web::Settings { access, max_body: arguments.max_body as usize, rate_limit: arguments.rate_limit };
+    tracing::info!(bugs = service.freshness().bugs, "listening on http://{address}");
+    let app = App::new(service, settings);
     let sync = async {
         let Some(interval) = arguments.sync_every else { return std::future::pending().await };
-        let run = Run {
-            store: &store,
-            directory,
-            dry_run: false,
-            lease: None,
-            progress: &|message| tracing::info!("sync: {message}"),
-        };
-        keep_syncing(run, &sources, &arguments.github.access(), interval).await;
+        app.service.keep_syncing(sources, arguments.github.access(), interval).await;
     };
-    tokio::select! { () = web::serve(app.clone(), listener, shutdown) => {}, () = sync => {} }
-    // Closing folds SQLite's log into its file, but a database that has gone away must not hold up the exit.
-    _ = tokio::time::timeout(Duration::from_secs(2), store.close()).await;
+    tokio::select! {
+        () = web::serve(&app, listener, shutdown) => {}
+        () = app.service.maintain() => {}
+        () = sync => {}
+    }
+    app.service.stop().await;
     Ok(())
 }
 

@@ -1,9 +1,10 @@
 //! `terrata token`.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Subcommand;
 
-use super::{Data, emit, note};
+use super::{emit, note};
+use crate::service::Archive;
 use crate::store::{Role, TokenName};
 
 #[derive(Subcommand)]
@@ -22,17 +23,16 @@ pub enum Command {
     Revoke { name: TokenName },
 }
 
-pub async fn run(command: Command, data: &Data) -> Result<()> {
-    let store = data.store().await?;
+pub async fn run(command: Command, archive: &Archive) -> Result<()> {
     match command {
-        Command::Create { name, role } => emit(&(store.create_token(&name, role).await? + "\n"))?,
+        Command::Create { name, role } => emit(&(archive.create_token(&name, role).await? + "\n"))?,
         Command::List => {
-            store.tokens().await?.iter().try_for_each(|token| {
+            archive.tokens().await?.iter().try_for_each(|token| {
                 emit(&format!("{}\t{}\t{}\n", token.name, token.role, token.created_at))
             })?
         }
         Command::Revoke { name } => {
-            ensure!(store.revoke_token(&name).await?, "there is no token named {name}");
+            archive.revoke_token(&name).await?;
             note(format_args!("revoked {name}"));
         }
     }

@@ -4,8 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::CurationError;
-use crate::catalog::Snapshot;
-use crate::matcher::{self, Given, Match};
+use crate::matcher::{Answer, Match};
 use crate::record::Bug;
 use crate::signature::{Reading, scrub};
 use crate::terraform::Provider;
@@ -22,11 +21,10 @@ pub struct Draft {
 
 impl Draft {
     pub fn from_paste(
-        snapshot: &Snapshot,
         reading: Reading,
+        answer: &Answer,
         provider: Option<Provider>,
     ) -> Result<Self, CurationError> {
-        let answer = matcher::answer(snapshot, &reading, &Given::default());
         let findings = reading.into_telling();
         let first = findings
             .first()

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::changelog::entry::{Reader, numbers};
-use super::{Harvest, ImportError};
+use super::{Harvest, ImportError, Provenance};
 use crate::record::Directory;
 use crate::terraform::{Provider, Version};
 use crate::text;
@@ -15,12 +15,8 @@ const MOST_TYPES: usize = 3;
 const DOC_FOLDERS: [&str; 4] =
     ["docs/resources/", "docs/data-sources/", "website/docs/r/", "website/docs/d/"];
 
-/// Each fix comes with its commit. A backport is a commit of its own, so each release line gets its version.
-pub fn read(
-    repository: &Path,
-    provider: &Provider,
-    directory: &Directory,
-) -> Result<Harvest<String>, ImportError> {
+/// A backport is a commit of its own, so each release line gets its version.
+pub fn read(repository: &Path, provider: &Provider, directory: &Directory) -> Result<Harvest, ImportError> {
     let git = |arguments: &[&str]| git(repository, arguments);
     let tags =
         git(&["for-each-ref", "--format=%(refname:strip=2) %(objectname) %(*objectname)", "refs/tags"])?;
@@ -74,7 +70,7 @@ pub fn read(
         if fix.resource_types.is_empty() {
             fix.resource_types = touched_types(&code, &types, provider);
         }
-        harvest.fixes.push((hash.to_owned(), fix));
+        harvest.fixes.push((Provenance::Commit(hash.to_owned()), fix));
     }
     // One pull request has one version on each release line: the first.
     harvest.fixes.sort_by(|(_, a), (_, b)| a.cmp(b));

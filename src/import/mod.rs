@@ -30,6 +30,14 @@ pub enum ImportError {
     GitHub(#[from] github::ApiError),
     #[error("{0}")]
     Format(String),
+    #[error("the provider {0} needs its namespace; write NAMESPACE/TYPE, such as hashicorp/aws")]
+    NoNamespace(Provider),
+}
+
+impl ImportError {
+    pub fn in_file(self, file: &Path) -> Self {
+        Self::Format(format!("{}: {self}", file.display()))
+    }
 }
 
 /// One run of an importer against a store.
@@ -70,14 +78,20 @@ impl Run<'_> {
 
 /// The fixes that a changelog or a git history holds.
 #[derive(Debug, Default)]
-pub struct Harvest<Place> {
-    /// Each with its line or commit.
-    pub fixes: Vec<(Place, Fix)>,
+pub struct Harvest {
+    pub fixes: Vec<(Provenance, Fix)>,
     pub repository: Option<String>,
     pub skipped: usize,
 }
 
-impl<Place> Harvest<Place> {
+/// Where in its source a fix stands.
+#[derive(Debug)]
+pub enum Provenance {
+    Line(usize),
+    Commit(String),
+}
+
+impl Harvest {
     pub async fn store(self, run: Run<'_>, provider: &Provider) -> Result<Summary, StoreError> {
         let list = FixList {
             repository: self.repository,

@@ -1,12 +1,29 @@
-//! Bugs from JSON Lines, all or nothing.
+//! Bugs from JSON Lines or one TOML record, all or nothing.
 
 use std::collections::HashMap;
+use std::path::Path;
 
-use super::{ImportError, Run, Summary, Tally};
+use super::{ImportError, Run, Summary, Tally, read_text};
 use crate::record::Bug;
 use crate::store::Outcome;
 
-/// Reads every line before anything is stored. `warn` hears of what is doubtful but allowed.
+/// `progress` hears of what is doubtful but allowed.
+pub fn read(file: &Path, progress: &(dyn Fn(&str) + Sync)) -> Result<Vec<Bug>, ImportError> {
+    let text = read_text(file)?;
+    let warn = |warning: String| progress(&format!("warning: {warning}"));
+    let is_toml = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let bugs = if is_toml { parse_toml(&text, warn).map(|bug| vec![bug]) } else { parse(&text, warn) };
+    bugs.map_err(|error| error.in_file(file))
+}
+
+fn parse_toml(text: &str, warn: impl FnMut(String)) -> Result<Bug, ImportError> {
+    let bug = Bug::from_toml(text).map_err(|error| ImportError::Format(error.to_string()))?;
+    let bug = bug.admitted().map_err(|error| ImportError::Format(error.to_string()))?;
+    bug.warnings().into_iter().for_each(warn);
+    Ok(bug)
+}
+
+/// Reads every line before anything is stored.
 pub fn parse(text: &str, mut warn: impl FnMut(String)) -> Result<Vec<Bug>, ImportError> {
     let mut bugs = Vec::new();
     let mut first_seen = HashMap::new();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::{ImportError, Run, Summary, changelog, git, github, read_text};
-use crate::catalog::off_thread;
+use crate::off_thread;
 use crate::record::Directory;
 use crate::store::{Lease, StoreError};
 use crate::terraform::Provider;

@@ -109,7 +109,7 @@ impl<'a> Search<'a, '_> {
     fn consider(&mut self, key: Key, limit: usize) {
         let earlier = self.found.len();
         for entry in self.snapshot.filed_under(key).take(limit) {
-            if !self.found[..earlier].iter().any(|candidate| std::ptr::eq(candidate.entry, entry)) {
+            if !self.found[..earlier].iter().any(|candidate| std::ptr::eq(candidate.entry, &**entry)) {
                 self.found.extend(self.compare(entry));
             }
         }

@@ -24,6 +24,17 @@ pub struct Given {
     pub lock_file: Option<LockFile>,
 }
 
+impl Given {
+    /// The versions in the lock file, then those in the paste.
+    pub fn stated_versions<'a>(
+        &'a self,
+        reading: &'a Reading,
+    ) -> impl Iterator<Item = (&'a Provider, &'a Version)> {
+        let locked = self.lock_file.iter().flat_map(|lock| &lock.providers);
+        locked.map(|locked| (&locked.provider, &locked.version)).chain(&reading.hints.versions)
+    }
+}
+
 const MOST_MATCHES: usize = 10;
 const MOST_LEADS: usize = 5;
 const MOST_CAUSES: usize = 5;
@@ -114,17 +125,9 @@ impl Matcher<'_> {
         Some(named.map_or(attribution.clone(), |(provider, _)| Attribution { provider, ..attribution }))
     }
 
-    /// The versions in the lock file, then those in the paste.
     fn stated(&self) -> impl Iterator<Item = (Provider, &Version)> {
-        let locked = self
-            .given
-            .lock_file
-            .iter()
-            .flat_map(|lock| &lock.providers)
-            .map(|locked| (&locked.provider, &locked.version));
-        locked
-            .chain(&self.reading.hints.versions)
-            .map(|(provider, version)| (self.snapshot.directory.canonical(provider), version))
+        let stated = self.given.stated_versions(self.reading);
+        stated.map(|(provider, version)| (self.snapshot.directory.canonical(provider), version))
     }
 
     fn stated_version(&self, provider: &Provider) -> Option<&Version> {

@@ -89,9 +89,9 @@ fn hash(secret: &str) -> String {
     hex(&Sha256::digest(secret.trim()))
 }
 
-impl Store {
-    pub const SESSION_SECONDS: i64 = 14 * 24 * 3600;
+pub const SESSION_SECONDS: i64 = 14 * 24 * 3600;
 
+impl Store {
     /// Returns the secret, which can't be had again.
     pub async fn create_token(&self, name: &TokenName, role: Role) -> Result<String> {
         let secret = format!("trt_{}", random_secret());
@@ -110,14 +110,11 @@ impl Store {
         rows.into_iter().map(token).collect()
     }
 
-    /// Returns whether there was such a token. Its sessions end with it.
-    pub async fn revoke_token(&self, name: &TokenName) -> Result<bool> {
-        Ok(sqlx::query("DELETE FROM tokens WHERE name = $1")
-            .bind(&name.0)
-            .execute(&self.pool)
-            .await?
-            .rows_affected()
-            > 0)
+    /// Its sessions end with it.
+    pub async fn revoke_token(&self, name: &TokenName) -> Result<()> {
+        let done =
+            sqlx::query("DELETE FROM tokens WHERE name = $1").bind(&name.0).execute(&self.pool).await?;
+        if done.rows_affected() == 0 { Err(StoreError::NoToken(name.clone())) } else { Ok(()) }
     }
 
     pub async fn token_by_secret(&self, secret: &str) -> Result<Option<Token>> {
@@ -144,7 +141,7 @@ impl Store {
         insert
             .bind(hash(&session))
             .bind(hash(token))
-            .bind(now() + Self::SESSION_SECONDS)
+            .bind(now() + SESSION_SECONDS)
             .execute(&self.pool)
             .await?;
         Ok(Some(session))

@@ -10,13 +10,13 @@ mod history;
 mod sightings;
 mod sources;
 
-pub use access::{Role, Token, TokenName};
+pub use access::{Role, SESSION_SECONDS, Token, TokenName};
 pub use bugs::{Outcome, StoredBug};
 pub use connect::Settings;
 pub use fixes::StoredFixes;
 pub use history::Change;
 use jiff::Timestamp;
-pub use sightings::{Day, Sighting};
+pub use sightings::{DayRow, SightingRow};
 pub use sources::{Lease, SourceStatus};
 use sqlx::{Any, AnyPool, Transaction};
 
@@ -50,6 +50,8 @@ pub enum StoreError {
     Damaged(String),
     #[error("there is already a token named {0}; revoke it first, or choose another name")]
     TokenExists(TokenName),
+    #[error("there is no token named {0}")]
+    NoToken(TokenName),
     #[error("another process is syncing this database")]
     LeaseLost,
     #[error("the database already holds data; --force replaces it")]
@@ -57,7 +59,7 @@ pub enum StoreError {
     #[error("this is not a whole Terrata backup: {0}")]
     BadBackup(String),
     #[error("{0}")]
-    File(std::io::Error),
+    File(#[from] std::io::Error),
 }
 
 impl StoreError {

@@ -1,13 +1,9 @@
 //! Errors that found no match, and how many did, day by day.
 
-use serde::Serialize;
-use utoipa::ToSchema;
+use super::{Result, Store};
 
-use super::{Result, Store, now};
-
-/// A signature and how often it was asked about. It holds no names, values, map keys or message text.
-#[derive(Debug, Clone, Serialize, ToSchema, sqlx::FromRow)]
-pub struct Sighting {
+#[derive(sqlx::FromRow)]
+pub struct SightingRow {
     pub fingerprint: String,
     pub kind: String,
     pub provider: Option<String>,
@@ -18,8 +14,8 @@ pub struct Sighting {
     pub last_seen: i64,
 }
 
-#[derive(Debug, Clone, Copy, Default, Serialize, ToSchema, sqlx::FromRow)]
-pub struct Day {
+#[derive(sqlx::FromRow)]
+pub struct DayRow {
     /// Days since 1970, UTC.
     pub day: i64,
     pub asked: i64,
@@ -30,17 +26,9 @@ pub struct Day {
 const MOST_SIGHTINGS: i64 = 1000;
 const DAYS_KEPT: i64 = 366;
 
-impl Day {
-    pub const SECONDS: i64 = 24 * 3600;
-
-    pub fn today() -> i64 {
-        now() / Self::SECONDS
-    }
-}
-
 impl Store {
     /// `sightings` must be in the order of their fingerprints, so that replicas can't deadlock.
-    pub async fn record_sightings(&self, sightings: &[Sighting], tally: Day) -> Result<()> {
+    pub async fn record_sightings(&self, sightings: &[SightingRow], tally: DayRow) -> Result<()> {
         let mut transaction = self.begin().await?;
         sqlx::query(
             "INSERT INTO daily_answers (day, asked, answered) VALUES ($1, $2, $3)
@@ -76,13 +64,13 @@ impl Store {
     }
 
     /// Most frequent first.
-    pub async fn sightings(&self) -> Result<Vec<Sighting>> {
+    pub async fn sightings(&self) -> Result<Vec<SightingRow>> {
         Ok(sqlx::query_as("SELECT * FROM sightings ORDER BY times DESC, last_seen DESC, fingerprint")
             .fetch_all(&self.pool)
             .await?)
     }
 
-    pub async fn days_since(&self, first: i64) -> Result<Vec<Day>> {
+    pub async fn days_since(&self, first: i64) -> Result<Vec<DayRow>> {
         Ok(sqlx::query_as("SELECT * FROM daily_answers WHERE day >= $1 ORDER BY day")
             .bind(first)
             .fetch_all(&self.pool)

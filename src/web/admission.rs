@@ -1,8 +1,7 @@
-//! Keeps one client from taking the server: limits on rate, body size, memory and processor time.
+//! Keeps one client from taking the server: limits on rate, body size and memory.
 
 use std::net::IpAddr;
 use std::num::NonZero;
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
@@ -14,18 +13,17 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::identity::Client;
 use super::{Result, WebError};
-use crate::catalog::off_thread;
+use crate::service::Effort;
 
 pub struct Admission {
     max_body: usize,
     limiter: Option<DefaultKeyedRateLimiter<IpAddr>>,
     /// One permit for each `SMALL` bytes of the large bodies in memory.
     memory: Semaphore,
-    workers: Arc<Semaphore>,
 }
 
-/// A body up to this size is always let in, and is worked on at once.
-const SMALL: usize = 32 << 10;
+/// A body up to this size is always let in.
+const SMALL: usize = Effort::LIGHT_INPUT;
 /// How many bodies of the largest size may be in memory together.
 const LARGE_BODIES: usize = 8;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -34,13 +32,11 @@ const MOST_DISCARDED: usize = 256 << 20;
 
 impl Admission {
     pub fn new(max_body: usize, per_minute: u32) -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         Self {
             max_body,
             limiter: NonZero::new(per_minute)
                 .map(|limit| DefaultKeyedRateLimiter::keyed(Quota::per_minute(limit))),
             memory: Semaphore::new(max_body.div_ceil(SMALL) * LARGE_BODIES),
-            workers: Arc::new(Semaphore::new(cores.div_ceil(2))),
         }
     }
 
@@ -100,15 +96,5 @@ impl Admission {
                 "the server is busy with other large pastes; try again shortly",
             ),
         })
-    }
-
-    /// Does work on `size` bytes of input. Large input waits its turn on half the cores at most.
-    pub async fn work<T: Send + 'static>(&self, size: usize, work: impl FnOnce() -> T + Send + 'static) -> T {
-        if size <= SMALL {
-            return work();
-        }
-        let turn = self.workers.clone().acquire_owned().await;
-        // The turn goes with the work, which runs on even if the client hangs up.
-        off_thread(move || (work(), turn).0).await
     }
 }

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use crate::curation::CurationError;
 use crate::paste::PasteError;
+use crate::service::ServiceError;
 use crate::store::StoreError;
 
 #[derive(Debug, Clone)]
@@ -82,8 +83,10 @@ impl From<PasteError> for WebError {
 
 impl From<StoreError> for WebError {
     fn from(error: StoreError) -> Self {
-        if let StoreError::TokenExists(_) = error {
-            return Self::new(StatusCode::CONFLICT, error);
+        match error {
+            StoreError::TokenExists(_) => return Self::new(StatusCode::CONFLICT, error),
+            StoreError::NoToken(_) => return Self::not_found(error),
+            _ => {}
         }
         // The cause may name hosts and paths, so most of it is for the log only.
         tracing::error!(%error, "a database operation failed");
@@ -111,6 +114,18 @@ impl From<CurationError> for WebError {
             CurationError::Missing(_) => Self::not_found(error),
             CurationError::Exists(_) => Self::new(StatusCode::PRECONDITION_REQUIRED, error),
             CurationError::Conflict => Self::new(StatusCode::PRECONDITION_FAILED, error),
+        }
+    }
+}
+
+impl From<ServiceError> for WebError {
+    fn from(error: ServiceError) -> Self {
+        match error {
+            ServiceError::Store(error) => error.into(),
+            ServiceError::Curation(error) => error.into(),
+            ServiceError::Audit(_) => Self::unprocessable(error),
+            ServiceError::Remote(_) => Self::new(StatusCode::BAD_GATEWAY, error),
+            ServiceError::NoBug(_) | ServiceError::NoProvider(_) => Self::not_found(error),
         }
     }
 }

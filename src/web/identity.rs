@@ -137,8 +137,13 @@ impl App {
         let account = match (bearer, session(headers)) {
             // A proxy may pass on its identity provider's token, which is not one of ours.
             (Some((_, secret)), _) => {
-                let account =
-                    self.store.token_by_secret(secret).await?.map(by(Credential::Bearer)).or(vouched);
+                let account = self
+                    .service
+                    .archive()
+                    .token_by_secret(secret)
+                    .await?
+                    .map(by(Credential::Bearer))
+                    .or(vouched);
                 Some(account.ok_or_else(|| {
                     WebError::new(
                         StatusCode::UNAUTHORIZED,
@@ -146,9 +151,13 @@ impl App {
                     )
                 })?)
             }
-            (None, Some(session)) => {
-                self.store.token_by_session(session).await?.map(by(Credential::Session)).or(vouched)
-            }
+            (None, Some(session)) => self
+                .service
+                .archive()
+                .token_by_session(session)
+                .await?
+                .map(by(Credential::Session))
+                .or(vouched),
             (None, None) => vouched,
         };
         Ok(Viewer { account })

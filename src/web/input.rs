@@ -9,11 +9,11 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{App, Result, WebError};
-use crate::audit::{AuditReport, Auditor, IgnoreList, Knowledge, Project};
+use crate::audit::{AuditReport, IgnoreList, Project};
 use crate::catalog::Query;
 use crate::matcher::Given;
 use crate::record::BugId;
-use crate::store::StoredBug;
+use crate::service::{Advisor, Effort};
 use crate::terraform::{LockFile, Provider, Version};
 
 /// Real lock files are a few kilobytes.
@@ -113,27 +113,23 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
 }
 
 impl App {
-    pub(super) async fn bug(&self, id: &BugId) -> Result<StoredBug> {
-        self.store.bug(id).await?.ok_or_else(|| WebError::not_found(format!("there is no bug {id}")))
-    }
-
-    pub(super) fn upgrade_check(&self, query: &UpgradeQuery) -> Result<AuditReport> {
-        let snapshot = self.catalog.snapshot();
-        let provider: Provider = snapshot.resolve(&required("provider", &query.provider)?);
+    pub(super) async fn check_upgrade(&self, query: &UpgradeQuery) -> Result<AuditReport> {
+        let provider: Provider = required("provider", &query.provider)?;
         let (from, to): (Version, Version) = (required("from", &query.from)?, required("to", &query.to)?);
-        let knowledge = Knowledge::of(&snapshot, [provider.clone()]);
-        Ok(Auditor { knowledge: &knowledge, directory: &snapshot.directory, ignore: &IgnoreList::default() }
-            .compare(None, &provider, &from, &to))
+        let check = move |advisor: &Advisor| {
+            advisor.check_upgrade(&provider, [&from, &to], None, &IgnoreList::default())
+        };
+        Ok(self.service.work(Effort::Heavy, check).await?)
     }
 
     /// Without a configuration, the bugs of every resource type are listed.
-    pub(super) fn audit(&self, lock: &str, base: Option<&str>) -> Result<AuditReport> {
-        let lock = lock_file(Some(lock))?.ok_or_else(|| WebError::unprocessable("the lock file is empty"))?;
-        let project = Project::of_lock_file(lock);
-        let snapshot = self.catalog.snapshot();
-        let knowledge = Knowledge::of(&snapshot, project.providers(&snapshot.directory));
-        Auditor { knowledge: &knowledge, directory: &snapshot.directory, ignore: &IgnoreList::default() }
-            .audit(&project, lock_file(base)?.as_ref())
-            .map_err(WebError::unprocessable)
+    pub(super) async fn audit(&self, lock: String, base: Option<String>) -> Result<AuditReport> {
+        let audit = move |advisor: &Advisor| {
+            let lock =
+                lock_file(Some(&lock))?.ok_or_else(|| WebError::unprocessable("the lock file is empty"))?;
+            let base = lock_file(base.as_deref())?;
+            Ok(advisor.audit(&Project::of_lock_file(lock), base.as_ref(), &IgnoreList::default())?)
+        };
+        self.service.work(Effort::Heavy, audit).await
     }
 }

@@ -1,7 +1,8 @@
-//! HTTP: pages and the JSON API, both thin adapters over the modules above.
+//! HTTP: pages and the JSON API, both thin adapters over [`crate::service`].
 
 mod admission;
 mod api;
+mod body;
 mod error;
 mod guard;
 mod identity;
@@ -11,7 +12,6 @@ mod observe;
 mod operations;
 mod pages;
 mod server;
-mod sightings;
 
 use std::sync::Arc;
 
@@ -25,71 +25,43 @@ use self::admission::Admission;
 use self::error::WebError;
 use self::guard::Need;
 use self::metrics::Metrics;
-use self::sightings::Recorder;
-use crate::catalog::Catalog;
-use crate::curation::Editor;
-use crate::matcher::{self, Answer, Given};
+use crate::matcher::{Answer, Given};
+use crate::service::{Advisor, Service};
 use crate::signature::Reading;
-use crate::store::{Role, Store};
+use crate::store::Role;
 
 pub struct Settings {
     pub access: AccessSettings,
     pub max_body: usize,
     /// Requests a minute from one client; 0 for no limit.
     pub rate_limit: u32,
-    pub sightings: bool,
 }
 
 pub struct App {
-    store: Store,
-    pub catalog: Catalog,
+    pub service: Service,
     access: AccessSettings,
     admission: Admission,
     metrics: Metrics,
-    sightings: Option<Recorder>,
 }
 
 type Shared = Arc<App>;
 type Result<T> = std::result::Result<T, WebError>;
 
 impl App {
-    pub fn new(store: Store, catalog: Catalog, settings: Settings) -> Arc<Self> {
+    pub fn new(service: Service, settings: Settings) -> Arc<Self> {
         Arc::new(Self {
-            store,
-            catalog,
+            service,
             access: settings.access,
             admission: Admission::new(settings.max_body, settings.rate_limit),
             metrics: Metrics::new(),
-            sightings: settings.sightings.then(Recorder::default),
         })
     }
 
-    async fn read(&self, paste: Vec<u8>) -> Result<Reading> {
-        Ok(self.admission.work(paste.len(), move || Reading::from_input(paste.as_slice())).await?)
-    }
-
-    /// Answers a user's paste, and counts it.
-    async fn answer(&self, paste: Vec<u8>, given: Given) -> Result<Answer> {
-        let snapshot = self.catalog.snapshot();
-        let size = paste.len();
-        let work = move || {
-            Reading::from_input(paste.as_slice()).map(|reading| matcher::answer(&snapshot, &reading, &given))
-        };
-        let answer = self.admission.work(size, work).await?;
+    /// Answers a user's paste, and counts the answer in the metrics.
+    fn answer(&self, advisor: &Advisor, paste: &[u8], given: &Given) -> Result<Answer> {
+        let answer = advisor.answer(&Reading::from_input(paste)?, given)?;
         self.metrics.count_answer(&answer);
-        self.sightings.iter().for_each(|recorder| recorder.note(&answer));
         Ok(answer)
-    }
-
-    fn editor<'a>(&'a self, viewer: &'a identity::Viewer) -> Editor<'a> {
-        Editor { store: &self.store, name: viewer.name() }
-    }
-
-    /// Lets the writer read their own write. If this fails, the follower catches up later.
-    async fn after_write(&self) {
-        if let Err(error) = self.catalog.refresh().await {
-            tracing::warn!(%error, "the catalog is behind the database");
-        }
     }
 }
 

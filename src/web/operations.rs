@@ -19,6 +19,6 @@ pub fn metrics() -> Router<Shared> {
 }
 
 async fn render_metrics(State(app): State<Shared>) -> impl IntoResponse {
-    let text = app.metrics.render(app.catalog.snapshot().entries().len());
+    let text = app.metrics.render(app.service.freshness().bugs);
     ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
 }

@@ -1,4 +1,4 @@
-//! Accepts connections, runs the background work, and shuts down gracefully.
+//! Accepts connections, and shuts down gracefully.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,12 +25,11 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 const HOUSEKEEPING: Duration = Duration::from_secs(1);
 
 /// Serves until `shutdown` completes, and then lets the requests under way finish.
-pub async fn serve(app: Arc<App>, listener: TcpListener, shutdown: impl Future<Output = ()>) {
+pub async fn serve(app: &Arc<App>, listener: TcpListener, shutdown: impl Future<Output = ()>) {
     let graceful = GracefulShutdown::new();
     tokio::select! {
-        () = accept(&app, &listener, &graceful) => {}
-        () = app.catalog.follow() => {}
-        () = keep_house(&app) => {}
+        () = accept(app, &listener, &graceful) => {}
+        () = keep_house(app) => {}
         () = shutdown => {}
     }
     drop(listener);
@@ -38,7 +37,6 @@ pub async fn serve(app: Arc<App>, listener: TcpListener, shutdown: impl Future<O
     if tokio::time::timeout(SHUTDOWN_GRACE, graceful.shutdown()).await.is_err() {
         tracing::warn!("some requests did not finish in time");
     }
-    save_sightings(&app).await;
 }
 
 async fn accept(app: &Arc<App>, listener: &TcpListener, graceful: &GracefulShutdown) {
@@ -76,14 +74,5 @@ async fn keep_house(app: &App) {
     loop {
         tokio::time::sleep(HOUSEKEEPING).await;
         app.admission.forget_idle_clients();
-        save_sightings(app).await;
-    }
-}
-
-async fn save_sightings(app: &App) {
-    if let Some(recorder) = &app.sightings
-        && let Err(error) = recorder.save(&app.store).await
-    {
-        tracing::debug!(%error, "some sightings were dropped");
     }
 }

@@ -1,7 +1,8 @@
 //! Nothing that was acknowledged is lost: kills, full disks, backups and old formats.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::time::Duration;
 
 use serde_json::json;
@@ -33,6 +34,32 @@ async fn killing_the_server_loses_no_acknowledged_write() {
         killer.unwrap().wait().unwrap();
         assert_eq!(acknowledged.difference(&ids(&instance)).next(), None);
     }
+}
+
+#[tokio::test]
+async fn an_editor_who_hangs_up_during_a_save_harms_nobody() {
+    let instance = Instance::empty().await;
+    let (server, token) = (instance.serve("").await, instance.token("editor"));
+    for round in 0..120 {
+        let body = bug(&format!("hung{round}")).to_string();
+        let head = format!(
+            "PUT /api/v1/bugs/acme-hung{round} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}"
+        );
+        let mut stream = TcpStream::connect(server.base.trim_start_matches("http://")).unwrap();
+        write!(
+            stream,
+            "{head}\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .unwrap();
+        tokio::time::sleep(Duration::from_millis(round / 2)).await;
+        drop(stream);
+        if round % 10 == 0 {
+            server.put(&bug(&format!("patient{round}")), &token).expect(201).await;
+        }
+    }
+    eventually(async || server.get("/api/v1/bugs").value(200).await["total"] == ids(&instance).len()).await;
+    assert!(!server.log().contains("panicked"), "{}", server.log());
 }
 
 #[tokio::test]

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use self::entry::Reader;
 use self::outline::{Bullet, Section};
-use super::{Harvest, ImportError};
+use super::{Harvest, ImportError, Provenance};
 use crate::record::{Directory, Fix};
 use crate::terraform::{Provider, Version};
 
@@ -17,8 +17,7 @@ use crate::terraform::{Provider, Version};
 /// apart, it is a backport or a slip, and both places count.
 const COPIED_WITHIN: u32 = 10;
 
-/// Each fix comes with the number of its line.
-pub fn read(text: &str, provider: &Provider, directory: &Directory) -> Result<Harvest<usize>, ImportError> {
+pub fn read(text: &str, provider: &Provider, directory: &Directory) -> Result<Harvest, ImportError> {
     let text = &text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let mut bullets = outline::bullets(text).ok_or(ImportError::NotAChangelog)?;
     let total = bullets.len();
@@ -36,7 +35,7 @@ pub fn read(text: &str, provider: &Provider, directory: &Directory) -> Result<Ha
                 && fix.version.line().1 - other.line().1 <= COPIED_WITHIN
         };
         let is_copy = !fix.refs.is_empty() && releases[bullet.text.as_str()].iter().any(is_original);
-        (!is_copy).then_some((bullet.line, fix))
+        (!is_copy).then_some((Provenance::Line(bullet.line), fix))
     };
     let fixes: Vec<_> = bullets.iter().filter_map(fix).collect();
     let repository = directory.repository(provider).map(Into::into).or_else(|| linked_repository(text));

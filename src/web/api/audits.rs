@@ -6,6 +6,8 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::audit::{AuditReport, ProviderBugs};
+use crate::service::Effort;
+use crate::web::body::Parsed;
 use crate::web::input::{UpgradeQuery, required};
 use crate::web::{Result, Shared};
 
@@ -21,9 +23,8 @@ pub async fn provider_bugs(
     State(app): State<Shared>,
     Path((namespace, name)): Path<(String, String)>,
 ) -> Result<Json<ProviderBugs>> {
-    let snapshot = app.catalog.snapshot();
-    let provider = snapshot.resolve(&required("provider", &format!("{namespace}/{name}"))?);
-    Ok(Json(ProviderBugs::of(&snapshot, &provider)))
+    let provider = required("provider", &format!("{namespace}/{name}"))?;
+    Ok(Json(app.service.work(Effort::Heavy, move |advisor| advisor.bugs_of(&provider)).await?))
 }
 
 /// Compare two versions of a provider
@@ -35,7 +36,7 @@ pub async fn upgrade_check(
     State(app): State<Shared>,
     Query(query): Query<UpgradeQuery>,
 ) -> Result<Json<AuditReport>> {
-    app.upgrade_check(&query).map(Json)
+    app.check_upgrade(&query).await.map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -50,7 +51,7 @@ pub struct AuditRequest {
 #[utoipa::path(post, path = "/api/v1/audit", request_body = AuditRequest, responses((status = OK, description = "The report", body = AuditReport)))]
 pub async fn audit(
     State(app): State<Shared>,
-    Json(request): Json<AuditRequest>,
+    Parsed(Json(request)): Parsed<Json<AuditRequest>>,
 ) -> Result<Json<AuditReport>> {
-    app.audit(&request.lock_file, request.base.as_deref()).map(Json)
+    app.audit(request.lock_file, request.base).await.map(Json)
 }

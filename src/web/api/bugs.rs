@@ -12,7 +12,9 @@ use crate::catalog::Entry;
 use crate::curation::{Basis, CurationError};
 use crate::diagnostic::Kind;
 use crate::record::Bug;
+use crate::service::Found;
 use crate::store::StoredBug;
+use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
 use crate::web::input::{Id, Search};
 use crate::web::{Result, Shared, WebError};
@@ -35,10 +37,9 @@ pub struct Hit {
 /// Search the bugs
 #[utoipa::path(get, path = "/api/v1/bugs", params(Search), responses((status = OK, description = "One page of the bugs found", body = SearchResult)))]
 pub async fn search(State(app): State<Shared>, Query(search): Query<Search>) -> Result<Json<SearchResult>> {
-    let snapshot = app.catalog.snapshot();
-    let (total, entries) = snapshot.search(&search.query()?);
+    let Found { total, entries } = app.service.search(search.query()?).await?;
     let hit = |entry: &Entry| Hit { bug: entry.bug.clone(), kind: entry.kinds().next() };
-    Ok(Json(SearchResult { total, bugs: entries.into_iter().map(hit).collect() }))
+    Ok(Json(SearchResult { total, bugs: entries.iter().map(|entry| hit(entry)).collect() }))
 }
 
 /// Read one bug
@@ -50,7 +51,7 @@ pub async fn search(State(app): State<Shared>, Query(search): Query<Search>) -> 
     )
 )]
 pub async fn read(State(app): State<Shared>, Id(id): Id) -> Result<Response> {
-    let stored = app.bug(&id).await?;
+    let stored = app.service.bug(&id).await?;
     Ok(match &stored.bug.merged_into {
         Some(into) => Redirect::permanent(&format!("/api/v1/bugs/{into}")).into_response(),
         None => tagged(stored),
@@ -71,7 +72,7 @@ pub async fn write(
     Extension(viewer): Extension<Viewer>,
     Id(id): Id,
     headers: HeaderMap,
-    Json(bug): Json<Bug>,
+    Parsed(Json(bug)): Parsed<Json<Bug>>,
 ) -> Result<Response> {
     if bug.id != id {
         return Err(WebError::unprocessable(format!(
@@ -80,8 +81,7 @@ pub async fn write(
         )));
     }
     let basis = basis(&headers)?;
-    let stored = app.editor(&viewer).save(bug, basis).await?;
-    app.after_write().await;
+    let stored = app.service.save(viewer.name(), bug, basis).await?;
     Ok((if basis == Basis::Unstated { StatusCode::CREATED } else { StatusCode::OK }, tagged(stored))
         .into_response())
 }

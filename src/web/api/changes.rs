@@ -10,8 +10,11 @@ use utoipa::ToSchema;
 use super::bugs::{basis, tagged};
 use crate::curation::{Action, Draft};
 use crate::record::{Bug, BugId};
+use crate::service::Effort;
+use crate::signature::Reading;
 use crate::store::Change;
 use crate::terraform::Provider;
+use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
 use crate::web::input::Id;
 use crate::web::{Result, Shared};
@@ -27,9 +30,17 @@ pub struct DraftRequest {
 ///
 /// Nothing is stored; `PUT` the `bug` to keep it.
 #[utoipa::path(post, path = "/api/v1/drafts", request_body = DraftRequest, security(("token" = [])), responses((status = OK, description = "The draft", body = Draft)))]
-pub async fn draft(State(app): State<Shared>, Json(request): Json<DraftRequest>) -> Result<Json<Draft>> {
-    let reading = app.read(request.text.into_bytes()).await?;
-    Ok(Json(Draft::from_paste(&app.catalog.snapshot(), reading, request.provider)?))
+pub async fn draft(
+    State(app): State<Shared>,
+    Parsed(Json(request)): Parsed<Json<DraftRequest>>,
+) -> Result<Json<Draft>> {
+    let DraftRequest { text, provider } = request;
+    let effort = Effort::of_input(text.len());
+    app.service
+        .work(effort, move |advisor| {
+            Ok(Json(advisor.draft(Reading::from_input(text.as_bytes())?, provider)?))
+        })
+        .await
 }
 
 #[derive(Serialize, ToSchema)]
@@ -56,7 +67,7 @@ pub struct ChangeEntry {
     responses((status = OK, description = "The history", body = History))
 )]
 pub async fn history(State(app): State<Shared>, Id(id): Id) -> Result<Json<History>> {
-    app.bug(&id).await?;
+    let (_, changes) = app.service.history(&id).await?;
     let entry = |change: Change| {
         let (before, after) = change.records.unzip();
         ChangeEntry {
@@ -68,7 +79,7 @@ pub async fn history(State(app): State<Shared>, Id(id): Id) -> Result<Json<Histo
             after,
         }
     };
-    Ok(Json(History { changes: app.store.history(&id).await?.into_iter().map(entry).collect() }))
+    Ok(Json(History { changes: changes.into_iter().map(entry).collect() }))
 }
 
 /// Add a workaround or note, approve, withdraw, merge or revert
@@ -82,10 +93,9 @@ pub async fn change(
     Extension(viewer): Extension<Viewer>,
     Id(id): Id,
     headers: HeaderMap,
-    Json(action): Json<Action>,
+    Parsed(Json(action)): Parsed<Json<Action>>,
 ) -> Result<Response> {
-    let stored = app.editor(&viewer).apply(&id, action, basis(&headers)?).await?;
-    app.after_write().await;
+    let stored = app.service.apply(viewer.name(), id, action, basis(&headers)?).await?;
     Ok(tagged(stored))
 }
 
@@ -108,9 +118,8 @@ pub struct Purged {
 pub async fn purge(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
-    Json(request): Json<PurgeRequest>,
+    Parsed(Json(request)): Parsed<Json<PurgeRequest>>,
 ) -> Result<Json<Purged>> {
-    let bugs = app.editor(&viewer).purge(&request.secret).await?;
-    app.after_write().await;
+    let bugs = app.service.purge(viewer.name(), request.secret).await?;
     Ok(Json(Purged { bugs }))
 }

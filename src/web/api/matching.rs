@@ -1,14 +1,18 @@
 //! `POST /api/v1/match`.
 
+use std::sync::Arc;
+
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{Query, State};
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::matcher::Answer;
+use crate::service::{Advisor, Effort};
 use crate::web::identity::text;
 use crate::web::{Result, Shared, WebError, input};
 
@@ -43,18 +47,29 @@ pub async fn match_paste(
     Query(query): Query<MatchQuery>,
     headers: HeaderMap,
     body: Bytes,
-) -> Result<Json<Answer>> {
+) -> Result<Response> {
     let media_type =
         text(&headers, &CONTENT_TYPE).and_then(|kind| kind.split(';').next()).unwrap_or_default();
-    let (paste, version, lock_file) = if media_type.trim().eq_ignore_ascii_case("application/json") {
-        let malformed = |error| {
-            WebError::bad_request(format!("the body is not JSON of the form {{\"text\": \"…\"}}: {error}"))
+    let is_json = media_type.trim().eq_ignore_ascii_case("application/json");
+    let (effort, worker_app) = (Effort::of_input(body.len()), Arc::clone(&app));
+    // One trip to a worker does it all: this is the route that bots call in bulk.
+    let answer = move |advisor: &Advisor| {
+        let (paste, version, lock_file) = if is_json {
+            let request = MatchRequest::parse(&body)?;
+            (request.text.into(), request.provider_version, request.lock_file)
+        } else {
+            (body, None, None)
         };
-        let request: MatchRequest = serde_json::from_str(&crate::text::decode(&body)).map_err(malformed)?;
-        (request.text.into_bytes(), request.provider_version, request.lock_file)
-    } else {
-        (body.into(), None, None)
+        let given = input::given(version.or(query.provider_version).as_deref(), lock_file.as_deref())?;
+        Ok(Json(worker_app.answer(advisor, &paste, &given)?).into_response())
     };
-    let given = input::given(version.or(query.provider_version).as_deref(), lock_file.as_deref())?;
-    Ok(Json(app.answer(paste, given).await?))
+    app.service.work(effort, answer).await
+}
+
+impl MatchRequest {
+    fn parse(body: &[u8]) -> Result<Self> {
+        serde_json::from_str(&crate::text::decode(body)).map_err(|error| {
+            WebError::bad_request(format!("the body is not JSON of the form {{\"text\": \"…\"}}: {error}"))
+        })
+    }
 }

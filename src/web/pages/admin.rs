@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::{filters, form_page};
 use crate::render::counted;
 use crate::store::{Role, Token, TokenName};
+use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
 use crate::web::input::required;
 use crate::web::{App, Result, Shared, WebError};
@@ -43,11 +44,11 @@ pub async fn show(State(app): State<Shared>, Extension(viewer): Extension<Viewer
 pub async fn create(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
-    Form(form): Form<AdminForm>,
+    Parsed(Form(form)): Parsed<Form<AdminForm>>,
 ) -> Result<Response> {
     let result = async {
         let name: TokenName = required("the name", &form.name)?;
-        let secret = app.store.create_token(&name, required("the role", &form.role)?).await?;
+        let secret = app.service.archive().create_token(&name, required("the role", &form.role)?).await?;
         Ok(Done {
             message: format!("Here is the token for {name}. Copy it now: it is not shown again."),
             new_token: Some(secret),
@@ -60,26 +61,21 @@ pub async fn create(
 pub async fn revoke(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
-    Form(form): Form<AdminForm>,
+    Parsed(Form(form)): Parsed<Form<AdminForm>>,
 ) -> Result<Response> {
     let name: TokenName = required("the name", &form.name)?;
-    let result = match app.store.revoke_token(&name).await? {
-        true => Ok(Done {
-            message: format!("The token {name} is revoked, and its sessions have ended."),
-            new_token: None,
-        }),
-        false => Err(WebError::not_found(format!("there is no token named {name}"))),
-    };
+    let revoked = app.service.archive().revoke_token(&name).await;
+    let message = format!("The token {name} is revoked, and its sessions have ended.");
+    let result = revoked.map(|()| Done { message, new_token: None }).map_err(Into::into);
     render(&app, viewer, AdminForm::default(), Some(result)).await
 }
 
 pub async fn purge(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
-    Form(form): Form<AdminForm>,
+    Parsed(Form(form)): Parsed<Form<AdminForm>>,
 ) -> Result<Response> {
-    let purged = app.editor(&viewer).purge(&form.secret).await;
-    app.after_write().await;
+    let purged = app.service.purge(viewer.name(), form.secret.clone()).await;
     let done = |bugs: Vec<_>| Done {
         message: format!(
             "Purged from {}. Earlier backups still hold it, so rotate it too.",
@@ -99,5 +95,8 @@ async fn render(
     let (done, refusal) =
         (result.as_ref().and_then(|it| it.as_ref().ok()), result.as_ref().and_then(|it| it.as_ref().err()));
     let form = if refusal.is_some() { typed } else { AdminForm::default() };
-    Ok(form_page(&AdminPage { viewer, tokens: app.store.tokens().await?, form, done, refusal }, refusal))
+    Ok(form_page(
+        &AdminPage { viewer, tokens: app.service.archive().tokens().await?, form, done, refusal },
+        refusal,
+    ))
 }

@@ -11,8 +11,10 @@ use super::{filters, form_page};
 use crate::catalog::Entry;
 use crate::curation::{Action, Basis};
 use crate::record::{Bug, BugId, Certainty, Origin, State as IssueState};
+use crate::service::{Effort, Shown};
 use crate::store::StoredBug;
 use crate::terraform::Version;
+use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
 use crate::web::input::{Id, optional, required};
 use crate::web::{Result, Shared, WebError};
@@ -59,35 +61,31 @@ pub async fn show(
     Id(id): Id,
     Query(query): Query<BugQuery>,
 ) -> Result<Response> {
-    let stored = app.bug(&id).await?;
-    let bug = &stored.bug;
-    if let Some(into) = &bug.merged_into {
+    let Shown { stored, entry } = app.service.show(&id).await?;
+    if let Some(into) = &stored.bug.merged_into {
         return Ok(Redirect::permanent(&format!("/bugs/{into}")).into_response());
     }
     let version = optional("version", query.version.as_deref())?;
-    let timeline = Timeline::of(bug.history(), version.as_ref());
-    Ok(super::page(&BugPage {
-        viewer,
-        stored: &stored,
-        bug,
-        entry: Entry::new(bug.clone(), &app.catalog.snapshot().directory),
-        version,
-        timeline,
-    }))
+    // Workarounds and notes are Markdown, which is parsed as the page is written.
+    let render = move |_: &_| {
+        let timeline = Timeline::of(stored.bug.history(), version.as_ref());
+        super::page(&BugPage { viewer, stored: &stored, bug: &stored.bug, entry, version, timeline })
+    };
+    Ok(app.service.work(Effort::Light, render).await)
 }
 
 pub async fn change(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
     Id(id): Id,
-    Form(form): Form<ChangeForm>,
+    Parsed(Form(form)): Parsed<Form<ChangeForm>>,
 ) -> Response {
     let applied: Result<_> =
-        async { Ok(app.editor(&viewer).apply(&id, form.action()?, Basis::Unstated).await?) }.await;
+        async { Ok(app.service.apply(viewer.name(), id.clone(), form.action()?, Basis::Unstated).await?) }
+            .await;
     if let Err(refusal) = applied {
         return form_page(&RetryPage { viewer, id, form, refusal: &refusal }, Some(&refusal));
     }
-    app.after_write().await;
     Redirect::to(&format!("/bugs/{id}")).into_response()
 }
 

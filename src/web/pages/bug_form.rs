@@ -6,7 +6,7 @@ use crate::terraform::Version;
 use crate::web::input::{optional, required};
 use crate::web::{Result, WebError};
 
-#[derive(serde::Deserialize)]
+#[derive(Clone, serde::Deserialize)]
 #[serde(transparent)]
 pub struct BugForm(Vec<(String, String)>);
 
@@ -56,6 +56,10 @@ impl BugForm {
         );
         fields.extend(bug.samples.iter().map(|sample| ("sample", sample.clone())));
         Self(fields.into_iter().map(|(name, value)| (name.into(), value)).collect())
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.iter().map(|(_, value)| value.len()).sum()
     }
 
     pub fn get(&self, name: &str) -> &str {

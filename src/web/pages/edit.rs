@@ -10,7 +10,10 @@ use serde::Deserialize;
 use super::bug_form::BugForm;
 use super::{filters, form_page, page};
 use crate::curation::{Basis, CurationError, Draft};
-use crate::record::BugId;
+use crate::record::{Bug, BugId};
+use crate::service::{Advisor, Effort, ServiceError};
+use crate::signature::Reading;
+use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
 use crate::web::input::{Id, required};
 use crate::web::{App, Result, Shared, WebError};
@@ -46,12 +49,13 @@ pub async fn start(Extension(viewer): Extension<Viewer>) -> Response {
 pub async fn preview(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
-    Form(form): Form<StartForm>,
+    Parsed(Form(form)): Parsed<Form<StartForm>>,
 ) -> Response {
-    let draft: Result<_> = async {
-        Ok(Draft::from_paste(&app.catalog.snapshot(), app.read(form.text.clone().into()).await?, None)?)
-    }
-    .await;
+    let text = form.text.clone();
+    let draft = move |advisor: &Advisor| -> Result<_> {
+        Ok(advisor.draft(Reading::from_input(text.as_bytes())?, None)?)
+    };
+    let draft = app.service.work(Effort::of_input(form.text.len()), draft).await;
     match draft {
         Ok(draft) => page(&EditPage {
             viewer,
@@ -69,18 +73,19 @@ pub async fn preview(
 pub async fn create(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
-    Form(form): Form<BugForm>,
+    Parsed(Form(form)): Parsed<Form<BugForm>>,
 ) -> Response {
     let saved = async {
-        app.editor(&viewer).save(form.bug(None)?, Basis::Unstated).await.map_err(|error| match error {
-            CurationError::Exists(id) => {
+        let bug = described(&app, &form, None).await?;
+        app.service.save(viewer.name(), bug, Basis::Unstated).await.map_err(|error| match error {
+            ServiceError::Curation(CurationError::Exists(id)) => {
                 WebError::new(StatusCode::CONFLICT, format!("there is already a bug {id}; choose another id"))
             }
             other => other.into(),
         })
     };
     let saved = saved.await.map(|stored| stored.bug.id);
-    conclude(&app, saved, EditPage { viewer, form, editing: None, draft: None, refusal: None }).await
+    conclude(saved, EditPage { viewer, form, editing: None, draft: None, refusal: None })
 }
 
 pub async fn open(
@@ -88,7 +93,7 @@ pub async fn open(
     Extension(viewer): Extension<Viewer>,
     Id(id): Id,
 ) -> Result<Response> {
-    let stored = app.bug(&id).await?;
+    let stored = app.service.bug(&id).await?;
     Ok(page(&EditPage {
         viewer,
         form: BugForm::of(&stored.bug),
@@ -102,12 +107,12 @@ pub async fn save(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
     Id(id): Id,
-    Form(form): Form<BugForm>,
+    Parsed(Form(form)): Parsed<Form<BugForm>>,
 ) -> Result<Response> {
     let mut revision: i64 = required("revision", form.get("revision"))?;
     let saved = async {
-        let current = app.bug(&id).await?;
-        let wanted = form.bug(Some(&current.bug))?;
+        let current = app.service.bug(&id).await?;
+        let wanted = described(&app, &form, Some(current.bug.clone())).await?;
         // Once warned, the editor may save over the other change.
         if std::mem::replace(&mut revision, current.revision) != current.revision {
             let fields = current.bug.changed_fields(&wanted).join(", ");
@@ -117,24 +122,22 @@ pub async fn save(
             );
             return Err(WebError::new(StatusCode::CONFLICT, warning));
         }
-        Ok(app.editor(&viewer).save(wanted, Basis::Revision(revision)).await?.bug.id)
+        Ok(app.service.save(viewer.name(), wanted, Basis::Revision(revision)).await?.bug.id)
     };
     let saved = saved.await;
-    Ok(conclude(
-        &app,
-        saved,
-        EditPage { viewer, form, editing: Some((id, revision)), draft: None, refusal: None },
-    )
-    .await)
+    Ok(conclude(saved, EditPage { viewer, form, editing: Some((id, revision)), draft: None, refusal: None }))
+}
+
+/// The record that the form describes, with its new samples scrubbed.
+async fn described(app: &App, form: &BugForm, base: Option<Bug>) -> Result<Bug> {
+    let form = form.clone();
+    app.service.work(Effort::of_input(form.size()), move |_| form.bug(base.as_ref())).await
 }
 
 /// Goes to the saved bug, or shows the form again as it was typed.
-async fn conclude(app: &App, saved: Result<BugId>, again: EditPage<'_>) -> Response {
+fn conclude(saved: Result<BugId>, again: EditPage<'_>) -> Response {
     match saved {
-        Ok(id) => {
-            app.after_write().await;
-            Redirect::to(&format!("/bugs/{id}")).into_response()
-        }
+        Ok(id) => Redirect::to(&format!("/bugs/{id}")).into_response(),
         Err(refusal) => form_page(&EditPage { refusal: Some(&refusal), ..again }, Some(&refusal)),
     }
 }

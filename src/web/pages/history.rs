@@ -25,7 +25,8 @@ pub async fn show(
     Extension(viewer): Extension<Viewer>,
     Id(id): Id,
 ) -> Result<Response> {
-    Ok(page(&HistoryPage { viewer, bug: app.bug(&id).await?.bug, changes: app.store.history(&id).await? }))
+    let (bug, changes) = app.service.history(&id).await?;
+    Ok(page(&HistoryPage { viewer, bug, changes }))
 }
 
 impl Change {

@@ -7,7 +7,7 @@ use axum::response::Response;
 use jiff::Timestamp;
 
 use super::page;
-use crate::store::{Day, Sighting};
+use crate::service::{Day, Inbox, Sighting};
 use crate::web::identity::Viewer;
 use crate::web::{Result, Shared};
 
@@ -24,14 +24,14 @@ struct InboxPage {
 }
 
 pub async fn show(State(app): State<Shared>, Extension(viewer): Extension<Viewer>) -> Result<Response> {
-    let (mut sightings, days) = app.inbox().await?;
+    let Inbox { mut sightings, days } = app.service.inbox().await?;
     sightings.truncate(MOST_SHOWN);
     let total = Day {
         day: 0,
         asked: days.iter().map(|day| day.asked).sum(),
         answered: days.iter().map(|day| day.answered).sum(),
     };
-    Ok(page(&InboxPage { viewer, is_recording: app.sightings.is_some(), sightings, days, total }))
+    Ok(page(&InboxPage { viewer, is_recording: app.service.records_sightings(), sightings, days, total }))
 }
 
 fn date(seconds: i64) -> String {

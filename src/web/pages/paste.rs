@@ -1,5 +1,7 @@
 //! The paste page and its answer.
 
+use std::sync::Arc;
+
 use askama::Template;
 use axum::Extension;
 use axum::body::Bytes;
@@ -8,10 +10,11 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::Response;
 
 use super::examples::{EXAMPLES, Example};
-use super::sources::Freshness;
 use super::{filters, form_page};
 use crate::matcher::{Answer, Status};
 use crate::record::{Certainty, Verdict};
+use crate::service::{Advisor, Effort, Freshness};
+use crate::web::body::Parsed;
 use crate::web::identity::{Viewer, text};
 use crate::web::{App, Result, Shared, WebError, input};
 
@@ -52,51 +55,38 @@ pub async fn form(State(app): State<Shared>, Extension(viewer): Extension<Viewer
 pub async fn answer(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
-    mut form: PasteForm,
+    Parsed(form): Parsed<PasteForm>,
 ) -> Response {
-    let paste = form.paste();
-    let answer =
-        async { app.answer(paste, input::given(Some(&form.provider_version), Some(&form.lock_file))?).await }
-            .await;
-    match answer {
-        Ok(answer) => {
-            // What can't be sent back is replaced by its errors, so that a version can still be added.
-            if !form.file.is_empty() || form.text.len() > LARGEST_ECHO {
-                form.text = answer
-                    .diagnostics
-                    .iter()
-                    .map(|diagnostic| diagnostic.sample.as_str())
-                    .collect::<Vec<_>>()
-                    .join("\n");
-            }
-            super::page(&AnswerPage {
-                viewer,
-                form,
-                answer,
-                freshness: Freshness::of(&app.catalog.snapshot()),
-            })
-        }
-        Err(refusal) => paste_page(&app, viewer, form, Some(&refusal)),
+    let (effort, worker_app) = (Effort::of_input(form.paste().len()), Arc::clone(&app));
+    app.service.work(effort, move |advisor| answer_page(&worker_app, advisor, viewer, form)).await
+}
+
+fn answer_page(app: &App, advisor: &Advisor, viewer: Viewer, mut form: PasteForm) -> Response {
+    let given = input::given(Some(&form.provider_version), Some(&form.lock_file));
+    let answer = match given.and_then(|given| app.answer(advisor, form.paste(), &given)) {
+        Ok(answer) => answer,
+        Err(refusal) => return paste_page(app, viewer, form, Some(&refusal)),
+    };
+    // What can't be sent back is replaced by its errors, so that a version can still be added.
+    if !form.file.is_empty() || form.text.len() > LARGEST_ECHO {
+        let samples: Vec<&str> =
+            answer.diagnostics.iter().map(|diagnostic| diagnostic.sample.as_str()).collect();
+        form.text = samples.join("\n");
     }
+    super::page(&AnswerPage { viewer, form, answer, freshness: app.service.freshness() })
 }
 
 fn paste_page(app: &App, viewer: Viewer, form: PasteForm, refusal: Option<&WebError>) -> Response {
     form_page(
-        &PastePage {
-            viewer,
-            form,
-            refusal,
-            examples: EXAMPLES,
-            freshness: Freshness::of(&app.catalog.snapshot()),
-        },
+        &PastePage { viewer, form, refusal, examples: EXAMPLES, freshness: app.service.freshness() },
         refusal,
     )
 }
 
 impl PasteForm {
     /// A chosen file is meant instead of whatever is still in the box.
-    fn paste(&self) -> Vec<u8> {
-        if self.file.is_empty() { self.text.as_bytes().into() } else { self.file.to_vec() }
+    fn paste(&self) -> &[u8] {
+        if self.file.is_empty() { self.text.as_bytes() } else { &self.file }
     }
 
     fn set(&mut self, name: &str, value: &str) {

@@ -1,5 +1,7 @@
 //! Keyword search.
 
+use std::sync::Arc;
+
 use askama::Template;
 use axum::Extension;
 use axum::extract::{Query, State};
@@ -8,6 +10,7 @@ use axum::response::Response;
 use super::{filters, page};
 use crate::catalog::Entry;
 use crate::diagnostic::Kind;
+use crate::service::Found;
 use crate::web::identity::Viewer;
 use crate::web::input::Search;
 use crate::web::{Result, Shared};
@@ -19,7 +22,7 @@ struct SearchPage<'a> {
     search: &'a Search,
     providers: Vec<String>,
     total: usize,
-    entries: Vec<&'a Entry>,
+    entries: Vec<Arc<Entry>>,
     previous: Option<String>,
     next: Option<String>,
 }
@@ -29,8 +32,8 @@ pub async fn show(
     Extension(viewer): Extension<Viewer>,
     Query(search): Query<Search>,
 ) -> Result<Response> {
-    let (snapshot, query) = (app.catalog.snapshot(), search.query()?);
-    let (total, entries) = snapshot.search(&query);
+    let query = search.query()?;
+    let Found { total, entries } = app.service.search(query.clone()).await?;
     let link = |offset: usize| {
         let filters = [
             ("provider", &search.provider),
@@ -49,11 +52,7 @@ pub async fn show(
         (query.offset > 0).then(|| link(query.offset.saturating_sub(query.limit))),
         (end < total).then(|| link(end)),
     );
-    let providers = snapshot
-        .providers()
-        .iter()
-        .filter(|(_, bugs)| **bugs > 0)
-        .map(|(provider, _)| provider.to_string())
-        .collect();
+    let with_bugs = app.service.providers().into_iter().filter(|(_, bugs)| *bugs > 0);
+    let providers = with_bugs.map(|(provider, _)| provider.to_string()).collect();
     Ok(page(&SearchPage { viewer, search: &search, providers, total, entries, previous, next }))
 }

@@ -9,7 +9,8 @@ use axum::{Extension, Form};
 use serde::Deserialize;
 
 use super::{filters, form_page, page};
-use crate::store::Store;
+use crate::store::SESSION_SECONDS;
+use crate::web::body::Parsed;
 use crate::web::identity::{SESSION_COOKIE, Viewer, session, text};
 use crate::web::{Result, Shared, WebError};
 
@@ -41,9 +42,9 @@ pub async fn sign_in(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
     headers: HeaderMap,
-    Form(form): Form<SignInForm>,
+    Parsed(Form(form)): Parsed<Form<SignInForm>>,
 ) -> Result<Response> {
-    let Some(session) = app.store.sign_in(&form.token).await? else {
+    let Some(session) = app.service.archive().sign_in(&form.token).await? else {
         let refusal =
             WebError::new(StatusCode::UNAUTHORIZED, "that token is not valid; it may have been revoked");
         return Ok(form_page(
@@ -56,7 +57,7 @@ pub async fn sign_in(
         && !form.next.starts_with("//")
         && form.next.chars().all(|c| c.is_ascii_graphic() && c != '\\');
     Ok((
-        cookie(&session, Store::SESSION_SECONDS, &headers),
+        cookie(&session, SESSION_SECONDS, &headers),
         Redirect::to(if is_own_page { &form.next } else { "/" }),
     )
         .into_response())
@@ -64,7 +65,7 @@ pub async fn sign_in(
 
 pub async fn sign_out(State(app): State<Shared>, headers: HeaderMap) -> Result<Response> {
     if let Some(session) = session(&headers) {
-        app.store.sign_out(session).await?;
+        app.service.archive().sign_out(session).await?;
     }
     Ok((cookie("", 0, &headers), Redirect::to("/")).into_response())
 }

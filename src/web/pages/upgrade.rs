@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::{filters, form_page};
 use crate::audit::AuditReport;
+use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
 use crate::web::input::UpgradeQuery;
 use crate::web::{App, Result, Shared, WebError};
@@ -35,16 +36,17 @@ pub async fn compare(
     Extension(viewer): Extension<Viewer>,
     Query(query): Query<UpgradeQuery>,
 ) -> Response {
-    let report = (!query.from.is_empty() || !query.to.is_empty()).then(|| app.upgrade_check(&query));
+    let is_asked = !query.from.is_empty() || !query.to.is_empty();
+    let report = if is_asked { Some(app.check_upgrade(&query).await) } else { None };
     show(&app, viewer, query, LockForm::default(), report.as_ref())
 }
 
 pub async fn audit(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
-    Form(form): Form<LockForm>,
+    Parsed(Form(form)): Parsed<Form<LockForm>>,
 ) -> Response {
-    let report = app.audit(&form.lock_file, Some(&form.base));
+    let report = app.audit(form.lock_file.clone(), Some(form.base.clone())).await;
     show(&app, viewer, UpgradeQuery::default(), form, Some(&report))
 }
 
@@ -56,6 +58,6 @@ fn show(
     result: Option<&Result<AuditReport>>,
 ) -> Response {
     let (report, refusal) = (result.and_then(|it| it.as_ref().ok()), result.and_then(|it| it.as_ref().err()));
-    let providers = app.catalog.snapshot().providers().keys().map(ToString::to_string).collect();
+    let providers = app.service.providers().keys().map(ToString::to_string).collect();
     form_page(&UpgradePage { viewer, query, form, providers, report, refusal }, refusal)
 }

@@ -1,0 +1,105 @@
+//! The questions that change nothing: what is this error, and which bugs has this project?
+
+use std::sync::Arc;
+
+use super::inbox::Recorder;
+use super::{Remote, Result};
+use crate::audit::{AuditReport, Auditor, IgnoreList, KnownBugs, Project, ProviderBugs};
+use crate::catalog::{Catalog, Snapshot};
+use crate::curation::Draft;
+use crate::matcher::{self, Answer, Given};
+use crate::record::{Bug, Directory, bundled};
+use crate::signature::Reading;
+use crate::store::{Settings, Store, StoreError};
+use crate::terraform::{LockFile, Provider, Version};
+
+/// Its methods parse and may block, so a server calls them through [`super::Service::work`] only.
+pub struct Advisor {
+    pub(super) knowledge: Arc<Snapshot>,
+    /// A team's server, which then supplies the bugs.
+    remote: Option<Remote>,
+    sightings: Option<Arc<Recorder>>,
+}
+
+impl Advisor {
+    pub(super) fn new(knowledge: Arc<Snapshot>, sightings: Option<Arc<Recorder>>) -> Self {
+        Self { knowledge, remote: None, sightings }
+    }
+
+    /// Knows the bundle and the database.
+    pub fn local(settings: &Settings) -> Result<Self> {
+        let runtime = crate::small_runtime().map_err(StoreError::File)?;
+        let opened = async { Catalog::open(Store::open(settings).await?, Directory::bundled().into()).await };
+        Ok(Self::new(runtime.block_on(opened)?.snapshot(), None))
+    }
+
+    /// Knows the bundle alone.
+    pub fn bundled() -> Self {
+        let bugs = bundled::BUGS.iter().filter_map(|(_, text)| Bug::from_toml(text).ok());
+        Self::new(Arc::new(Snapshot::of(bugs, Directory::bundled().into())), None)
+    }
+
+    /// Knows what `remote` tells it.
+    pub fn asking(remote: Remote) -> Self {
+        Self {
+            remote: Some(remote),
+            ..Self::new(Arc::new(Snapshot::of([], Directory::bundled().into())), None)
+        }
+    }
+
+    pub fn directory(&self) -> &Directory {
+        &self.knowledge.directory
+    }
+
+    pub fn answer(&self, reading: &Reading, given: &Given) -> Result<Answer> {
+        let mut answer = matcher::answer(&self.knowledge, reading, given);
+        if let Some(remote) = &self.remote {
+            remote.complete(&mut answer, reading, given)?;
+        }
+        if let Some(sightings) = &self.sightings {
+            sightings.note(&answer);
+        }
+        Ok(answer)
+    }
+
+    /// The record that a paste would make. `provider` is needed only if the error does not show it.
+    pub fn draft(&self, reading: Reading, provider: Option<Provider>) -> Result<Draft> {
+        let answer = matcher::answer(&self.knowledge, &reading, &Given::default());
+        Ok(Draft::from_paste(reading, &answer, provider)?)
+    }
+
+    /// `provider` may be a former address or a bare name.
+    pub fn bugs_of(&self, provider: &Provider) -> Result<ProviderBugs> {
+        match &self.remote {
+            Some(remote) => Ok(remote.bugs_of(provider)?),
+            None => Ok(ProviderBugs::of(&self.knowledge, &self.knowledge.resolve(provider))),
+        }
+    }
+
+    /// With a `base`, only the bugs that the change of lock file brings in are findings.
+    pub fn audit(
+        &self,
+        project: &Project,
+        base: Option<&LockFile>,
+        ignore: &IgnoreList,
+    ) -> Result<AuditReport> {
+        let providers = project.providers(self.directory());
+        let known: KnownBugs =
+            providers.iter().map(|provider| self.bugs_of(provider)).collect::<Result<_>>()?;
+        Ok(Auditor { known: &known, directory: self.directory(), ignore }.audit(project, base)?)
+    }
+
+    /// What going from one version to another fixes and walks into, for the project's resources or for all.
+    pub fn check_upgrade(
+        &self,
+        provider: &Provider,
+        [from, to]: [&Version; 2],
+        project: Option<&Project>,
+        ignore: &IgnoreList,
+    ) -> Result<AuditReport> {
+        let bugs = self.bugs_of(provider)?;
+        let provider = bugs.provider.clone();
+        let auditor = Auditor { known: &KnownBugs::from_iter([bugs]), directory: self.directory(), ignore };
+        Ok(auditor.compare(project, &provider, from, to))
+    }
+}

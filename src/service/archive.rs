@@ -1,0 +1,101 @@
+//! What is done to the database as a whole: tokens and sessions, exports, backups.
+
+use std::fs::File;
+use std::io::{BufReader, BufWriter};
+use std::path::Path;
+use std::sync::Arc;
+
+use tempfile::NamedTempFile;
+
+use crate::record::{Bug, Directory, FixList};
+use crate::store::{Result, Role, Settings, SourceStatus, Store, StoreError, Token, TokenName};
+use crate::terraform::Provider;
+
+/// The database, open for writing. Opening it makes or migrates it.
+#[derive(Clone)]
+pub struct Archive {
+    pub(super) store: Store,
+    pub(super) directory: Arc<Directory>,
+}
+
+impl Archive {
+    pub async fn open(settings: &Settings) -> Result<Self> {
+        Ok(Self { store: Store::open(settings).await?, directory: Arc::new(Directory::bundled()) })
+    }
+
+    /// Folds SQLite's log into its file.
+    pub async fn close(&self) {
+        self.store.close().await;
+    }
+
+    /// Returns the secret, which can't be had again.
+    pub async fn create_token(&self, name: &TokenName, role: Role) -> Result<String> {
+        self.store.create_token(name, role).await
+    }
+
+    pub async fn tokens(&self) -> Result<Vec<Token>> {
+        self.store.tokens().await
+    }
+
+    /// Its sessions end with it.
+    pub async fn revoke_token(&self, name: &TokenName) -> Result<()> {
+        self.store.revoke_token(name).await
+    }
+
+    pub async fn token_by_secret(&self, secret: &str) -> Result<Option<Token>> {
+        self.store.token_by_secret(secret).await
+    }
+
+    pub async fn token_by_session(&self, session: &str) -> Result<Option<Token>> {
+        self.store.token_by_session(session).await
+    }
+
+    /// Returns a new session's secret, if `token` is valid.
+    pub async fn sign_in(&self, token: &str) -> Result<Option<String>> {
+        self.store.sign_in(token).await
+    }
+
+    pub async fn sign_out(&self, session: &str) -> Result<()> {
+        self.store.sign_out(session).await
+    }
+
+    /// How the last sync of each source ended.
+    pub async fn sources(&self) -> Result<Vec<SourceStatus>> {
+        self.store.sources().await
+    }
+
+    /// Visits every bug in the order of their ids, withdrawn and merged ones too.
+    pub async fn each_bug<E: From<StoreError>>(
+        &self,
+        visit: impl FnMut(Bug) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        self.store.each_bug(visit).await
+    }
+
+    /// Every provider's fixes, bundled and imported together.
+    pub async fn fixes(&self) -> Result<Vec<(Provider, FixList)>> {
+        let mut all = Vec::new();
+        for stored in self.store.fixes_since(0).await? {
+            let mut list = FixList::default();
+            stored.tables.iter().filter_map(|table| table.parse().ok()).for_each(|table| list.absorb(table));
+            all.extend((!list.fixes.is_empty()).then_some((stored.provider, list)));
+        }
+        Ok(all)
+    }
+
+    /// The file appears whole or not at all, and only its owner can read it. Returns the number of rows.
+    pub async fn back_up(&self, file: &Path) -> Result<usize> {
+        let folder = std::path::absolute(file)?.with_file_name("");
+        let mut out = BufWriter::new(NamedTempFile::new_in(folder)?);
+        let rows = self.store.back_up(&mut out).await?;
+        let temporary = out.into_inner().map_err(|failure| failure.into_error())?;
+        temporary.as_file().sync_all()?;
+        temporary.persist(file).map_err(|failure| failure.error)?;
+        Ok(rows)
+    }
+
+    /// Replaces all data, or changes nothing. Returns the number of rows.
+    pub async fn restore(&self, backup: File, force: bool) -> Result<usize> {
+        self.store.restore(BufReader::new(backup), force).await
+    }
+}

@@ -1,0 +1,158 @@
+//! The errors that found no match. They are counted in memory and saved now and then, so that a
+//! match never waits for the database.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Advisor, Effort, Result, Service};
+use crate::catalog::Key;
+use crate::matcher::{Answer, DiagnosticAnswer, Status};
+use crate::store::{DayRow, SightingRow, StoreError};
+use crate::terraform::{AttributePath, head};
+
+#[derive(Serialize, ToSchema)]
+pub struct Inbox {
+    /// Most frequent first.
+    pub sightings: Vec<Sighting>,
+    /// The last 30 days, oldest first.
+    pub days: Vec<Day>,
+}
+
+/// A signature and how often it was asked about. It holds no names, values, map keys or message text.
+#[derive(Serialize, ToSchema)]
+pub struct Sighting {
+    pub fingerprint: String,
+    pub kind: String,
+    pub provider: Option<String>,
+    pub resource_type: Option<String>,
+    pub path: Option<String>,
+    pub times: i64,
+    /// Seconds since 1970.
+    pub last_seen: i64,
+}
+
+#[derive(Default, Serialize, ToSchema)]
+pub struct Day {
+    /// Days since 1970, UTC.
+    pub day: i64,
+    pub asked: i64,
+    pub answered: i64,
+}
+
+#[derive(Default)]
+pub struct Recorder(Mutex<Unsaved>);
+
+#[derive(Default)]
+struct Unsaved {
+    sightings: BTreeMap<String, SightingRow>,
+    asked: i64,
+    answered: i64,
+}
+
+/// New signatures past this many between two saves are counted in the day's total only.
+const MOST_UNSAVED: usize = 50;
+/// The chart's span.
+const DAYS_SHOWN: i64 = 30;
+
+impl Day {
+    pub const SECONDS: i64 = 24 * 3600;
+}
+
+fn today() -> i64 {
+    jiff::Timestamp::now().as_second() / Day::SECONDS
+}
+
+impl Recorder {
+    pub fn note(&self, answer: &Answer) {
+        let mut unsaved = self.unsaved();
+        for diagnostic in &answer.diagnostics {
+            match diagnostic.status {
+                Status::Known => unsaved.answered += 1,
+                Status::Unknown | Status::Unclear => unsaved.sight(diagnostic),
+                Status::NotAProviderBug | Status::Tolerated => continue,
+            }
+            unsaved.asked += 1;
+        }
+    }
+
+    fn unsaved(&self) -> MutexGuard<'_, Unsaved> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Unsaved {
+    fn sight(&mut self, diagnostic: &DiagnosticAnswer) {
+        if let Some(sighting) = self.sightings.get_mut(&diagnostic.fingerprint) {
+            sighting.times += 1;
+        } else if self.sightings.len() < MOST_UNSAVED {
+            self.sightings.insert(diagnostic.fingerprint.clone(), first_sighting(diagnostic));
+        }
+    }
+}
+
+fn first_sighting(diagnostic: &DiagnosticAnswer) -> SightingRow {
+    let path = diagnostic.path.as_deref().and_then(|mut path| AttributePath::framework(&mut path).ok());
+    SightingRow {
+        fingerprint: diagnostic.fingerprint.clone(),
+        kind: diagnostic.kind.id().into(),
+        provider: diagnostic.provider.as_ref().map(ToString::to_string),
+        resource_type: diagnostic.resource_type.as_deref().map(|name| head(name, 128).replace('\0', "")),
+        path: path.map(|path| head(&path.masked(), 300).to_owned()),
+        times: 1,
+        last_seen: jiff::Timestamp::now().as_second(),
+    }
+}
+
+impl Service {
+    pub fn records_sightings(&self) -> bool {
+        self.sightings.is_some()
+    }
+
+    /// The sightings that no bug has the fingerprint of by now, and the last days' counts, none left out.
+    pub async fn inbox(&self) -> Result<Inbox> {
+        self.save_sightings().await?;
+        let store = &self.archive().store;
+        let shown = today() - DAYS_SHOWN + 1..=today();
+        let counted = store.days_since(*shown.start()).await?;
+        let day = |day| match counted.iter().find(|row| row.day == day) {
+            Some(&DayRow { day, asked, answered }) => Day { day, asked, answered },
+            None => Day { day, ..Day::default() },
+        };
+        let rows = store.sightings().await?;
+        let sightings = self.work(Effort::Light, |advisor| advisor.still_unknown(rows)).await?;
+        Ok(Inbox { sightings, days: shown.map(day).collect() })
+    }
+
+    pub(super) async fn save_sightings(&self) -> std::result::Result<(), StoreError> {
+        let Some(recorder) = &self.sightings else { return Ok(()) };
+        let Unsaved { sightings, asked, answered } = std::mem::take(&mut *recorder.unsaved());
+        if asked == 0 {
+            return Ok(());
+        }
+        let sightings: Vec<_> = sightings.into_values().collect();
+        self.archive().store.record_sightings(&sightings, DayRow { day: today(), asked, answered }).await
+    }
+}
+
+impl Advisor {
+    fn still_unknown(&self, rows: Vec<SightingRow>) -> Result<Vec<Sighting>> {
+        let mut sightings = Vec::new();
+        for SightingRow { fingerprint, kind, provider, resource_type, path, times, last_seen } in rows {
+            if self.knowledge.filed_under(Key::fingerprint(&fingerprint)).next().is_none() {
+                sightings.push(Sighting {
+                    fingerprint,
+                    kind,
+                    provider,
+                    resource_type,
+                    path,
+                    times,
+                    last_seen,
+                });
+            }
+        }
+        Ok(sightings)
+    }
+}

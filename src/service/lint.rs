@@ -1,0 +1,47 @@
+//! Checks records that are meant for the bundle.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::catalog::Snapshot;
+use crate::matcher::{self, Given};
+use crate::record::{Bug, BugId, Directory};
+use crate::signature::Reading;
+
+/// Remembers the ids of the records that it has checked.
+pub struct Linter {
+    directory: Arc<Directory>,
+    ids: HashSet<BugId>,
+}
+
+impl Linter {
+    pub fn new() -> Self {
+        Self { directory: Arc::new(Directory::bundled()), ids: HashSet::new() }
+    }
+
+    /// What is wrong with the text of one TOML record.
+    pub fn faults(&mut self, record: &str) -> Vec<String> {
+        self.check(record).unwrap_or_else(|refusal| vec![refusal.to_string()])
+    }
+
+    fn check(&mut self, record: &str) -> Result<Vec<String>, Box<dyn std::error::Error>> {
+        let written = Bug::from_toml(record)?;
+        let mut faults = written.publication_faults();
+        let bug = written.admitted()?;
+        if !self.ids.insert(bug.id.clone()) {
+            faults.push(format!("the id {} is used twice", bug.id));
+        }
+        let alone = Snapshot::of([bug.clone()], Arc::clone(&self.directory));
+        for (number, sample) in (1..).zip(&bug.samples) {
+            let reading = Reading::of(sample);
+            let answer = matcher::answer(&alone, &reading, &Given::default());
+            // An error with nothing to tell it apart can only ever be a lead.
+            let is_faceless = reading.findings.iter().all(|finding| !finding.signature.is_distinctive());
+            let mut matches = answer.diagnostics.iter().flat_map(|diagnostic| &diagnostic.matches);
+            if !matches.any(|found| found.is_confident() || is_faceless) {
+                faults.push(format!("sample {number} does not find its own bug"));
+            }
+        }
+        Ok(faults)
+    }
+}

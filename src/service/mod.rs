@@ -1,0 +1,49 @@
+//! Every use case, once. Handlers and commands only translate to and from these.
+//!
+//! An [`Advisor`] answers questions, and changes nothing. An [`Archive`] is the database, for the
+//! commands that write. A [`Service`] is a running instance: it has both, and keeps them in step.
+
+mod advisor;
+mod archive;
+mod browse;
+mod changes;
+mod imports;
+mod inbox;
+mod instance;
+mod lint;
+mod remote;
+mod workers;
+
+pub use advisor::Advisor;
+pub use archive::Archive;
+pub use browse::{Found, Freshness, ProviderOverview, ProviderSummary, Shown};
+pub use imports::Import;
+pub use inbox::{Day, Inbox, Sighting};
+pub use instance::Service;
+pub use lint::Linter;
+pub use remote::{Remote, RemoteError};
+pub use workers::Effort;
+
+use crate::audit::AuditError;
+use crate::curation::CurationError;
+use crate::record::BugId;
+use crate::store::StoreError;
+use crate::terraform::Provider;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ServiceError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Curation(#[from] CurationError),
+    #[error(transparent)]
+    Audit(#[from] AuditError),
+    #[error(transparent)]
+    Remote(#[from] RemoteError),
+    #[error("there is no bug {0}")]
+    NoBug(BugId),
+    #[error("no bug or fix of {0} is on record")]
+    NoProvider(Provider),
+}
+
+pub type Result<T> = std::result::Result<T, ServiceError>;
