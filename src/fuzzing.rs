@@ -2,26 +2,23 @@
 
 use std::sync::LazyLock;
 
-use crate::catalog::Snapshot;
+use crate::bundle::Bundle;
 use crate::import::{changelog, github, records};
-use crate::matcher::{self, Given};
-use crate::record::{Bug, Directory, FixList, bundled};
+use crate::matcher::Given;
+use crate::record::{Bug, FixList};
 use crate::render::{self, Style};
+use crate::service::Advisor;
 use crate::signature::Reading;
 use crate::terraform::configuration::Configuration;
 use crate::terraform::{LockFile, Provider, Version};
 
-static KNOWN: LazyLock<Snapshot> = LazyLock::new(|| {
-    Snapshot::of(
-        bundled::BUGS.iter().step_by(10).filter_map(|(_, text)| Bug::from_toml(text).ok()),
-        Directory::bundled().into(),
-    )
-});
+static ADVISOR: LazyLock<Advisor> = LazyLock::new(|| Advisor::of_bundle(Bundle::new(true)));
 
 /// Pastes, diagnostics, cty values, paths and addresses, through to the rendered answer.
 pub fn paste(bytes: &[u8]) {
     if let Ok(reading) = Reading::from_input(bytes) {
-        render::answer(&matcher::answer(&KNOWN, &reading, &Given::default()), Style::Markdown);
+        let answer = ADVISOR.answer(&reading, &Given::default()).expect("the bundle can't fail");
+        render::answer(&answer, Style::Markdown);
     }
 }
 
@@ -35,7 +32,7 @@ pub fn project(text: &str) {
 pub fn imports(text: &str) {
     let Ok(provider) = "acme/acme".parse() else { return };
     _ = (
-        changelog::read(text, &provider, &KNOWN.directory),
+        changelog::read(text, &provider, ADVISOR.directory()),
         records::parse(text, drop),
         Bug::from_toml(text),
         text.parse::<FixList>(),

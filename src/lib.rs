@@ -3,6 +3,7 @@
 
 mod advice;
 mod audit;
+mod bundle;
 mod catalog;
 mod cli;
 mod curation;
@@ -10,6 +11,7 @@ mod diagnostic;
 #[doc(hidden)]
 pub mod fuzzing;
 mod import;
+mod index;
 mod matcher;
 mod paste;
 mod record;

@@ -1,12 +1,12 @@
 //! What an audit needs to know of a provider's bugs. It comes from the local catalog or from a server.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::catalog::{Entry, Snapshot};
-use crate::record::{BugId, Certainty, History, Range, Workaround, glob_matches};
+use crate::record::{BugId, Certainty, Entry, History, Range, Workaround, glob_matches};
 use crate::signature::Place;
 use crate::terraform::{Mode, Provider, Version};
 
@@ -48,11 +48,8 @@ impl FromIterator<ProviderBugs> for KnownBugs {
 }
 
 impl ProviderBugs {
-    pub fn of(snapshot: &Snapshot, provider: &Provider) -> Self {
-        Self {
-            provider: provider.clone(),
-            bugs: snapshot.bugs_of(provider).map(|entry| KnownBug::of(entry)).collect(),
-        }
+    pub fn new(provider: Provider, entries: &[Arc<Entry>]) -> Self {
+        Self { provider, bugs: entries.iter().map(|entry| KnownBug::of(entry)).collect() }
     }
 }
 

@@ -1,76 +1,74 @@
-//! One provider's fixes, parsed when they are first asked for.
+//! One provider's fixes. They stay text, and only the rows that a question touches are parsed.
 
-use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use crate::record::{Directory, Fix, FixList};
-use crate::store::StoredFixes;
+use crate::bundle::Bundle;
+use crate::record::{Directory, Fix, FixTable};
+use crate::store::ImportedFixes;
+use crate::terraform::Provider;
 
 pub struct ProviderFixes {
-    stored: StoredFixes,
-    parsed: OnceLock<Parsed>,
-}
-
-struct Parsed {
+    provider: Provider,
+    bundled: Option<&'static str>,
+    imported: Option<ImportedFixes>,
+    /// The web address that the fixes' numbers belong to.
     repository: Option<String>,
-    /// Oldest first.
-    fixes: Vec<Fix>,
-    /// Places in `fixes` by resource type, with all wildcard types under `*`.
-    by_type: HashMap<String, Vec<usize>>,
 }
 
 impl ProviderFixes {
-    pub(super) fn new(stored: StoredFixes) -> Self {
-        Self { stored, parsed: OnceLock::new() }
+    pub fn new(
+        provider: &Provider,
+        bundle: Bundle,
+        imported: Option<ImportedFixes>,
+        directory: &Directory,
+    ) -> Self {
+        let mut fixes = Self {
+            provider: provider.clone(),
+            bundled: bundle.fixes_of(provider),
+            imported,
+            repository: None,
+        };
+        let stated = fixes.tables().filter_map(FixTable::repository).last();
+        fixes.repository = stated.or_else(|| directory.repository(provider)).map(Into::into);
+        fixes
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.stored.tables.is_empty()
+    pub fn is_on_record(&self) -> bool {
+        self.tables().next().is_some()
     }
 
     pub fn imported_at(&self) -> Option<Timestamp> {
-        self.stored.imported_at
+        self.imported.as_ref()?.imported_at
     }
 
     /// Oldest first.
-    pub fn all(&self) -> &[Fix] {
-        &self.parsed().fixes
+    pub fn all(&self) -> BTreeSet<Fix> {
+        self.parsed(self.tables().flat_map(FixTable::rows)).collect()
     }
 
-    pub fn touching(&self, resource_type: &str) -> impl Iterator<Item = &Fix> {
-        let Parsed { fixes, by_type, .. } = self.parsed();
-        let filed = [resource_type, "*"].into_iter().filter_map(|name| by_type.get(name)).flatten();
-        filed.map(|at| &fixes[*at]).filter(move |fix| fix.touches(resource_type))
+    /// Oldest first.
+    pub fn touching(&self, resource_type: &str) -> BTreeSet<Fix> {
+        let rows = self.tables().flat_map(|table| table.rows_naming(resource_type));
+        self.parsed(rows).filter(|fix| fix.touches(resource_type)).collect()
     }
 
-    pub fn url(&self, fix: &Fix, directory: &Directory) -> Option<String> {
-        self.parsed()
-            .repository
-            .as_deref()
-            .or_else(|| directory.repository(&self.stored.provider))
-            .map(|repository| fix.url(repository))
+    pub fn url(&self, fix: &Fix) -> Option<String> {
+        self.repository.as_deref().map(|repository| fix.url(repository))
     }
 
-    fn parsed(&self) -> &Parsed {
-        self.parsed.get_or_init(|| {
-            let mut list = FixList::default();
-            for table in &self.stored.tables {
-                match table.parse() {
-                    Ok(table) => list.absorb(table),
-                    Err(error) => {
-                        tracing::warn!(provider = %self.stored.provider, %error, "stored fixes are damaged")
-                    }
-                }
+    fn tables(&self) -> impl Iterator<Item = FixTable<'_>> {
+        self.bundled.into_iter().chain(self.imported.as_ref().map(|imported| &*imported.table)).map(FixTable)
+    }
+
+    fn parsed<'a>(&self, rows: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Fix> {
+        rows.filter_map(|row| {
+            let fix = Fix::from_row(row);
+            if fix.is_none() {
+                tracing::warn!("the stored fix {row:?} of {} can't be read; it is skipped", self.provider);
             }
-            let mut by_type: HashMap<String, Vec<usize>> = HashMap::new();
-            for (at, fix) in list.fixes.iter().enumerate() {
-                for name in &fix.resource_types {
-                    by_type.entry(if name.contains('*') { "*" } else { name }.into()).or_default().push(at);
-                }
-            }
-            Parsed { repository: list.repository, fixes: list.fixes.into_iter().collect(), by_type }
+            fix
         })
     }
 }

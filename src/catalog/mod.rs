@@ -1,73 +1,70 @@
-//! The read side: an immutable snapshot of everything that matching and search need.
+//! What is known, behind one interface: the bundle, with a team's imports and edits over it.
 //!
-//! It is derived from the store and lives only in memory, so it can't be stale on disk or corrupt.
+//! A command reads it through an [`Overlay`], straight from the two sources. A server reads it from
+//! a snapshot of its index. Both find bugs by the same keys, and so give the same answers.
 
-mod entry;
 mod fixes;
-mod keys;
-mod search;
-mod snapshot;
-mod text;
+mod overlay;
+mod similar;
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-pub use entry::Entry;
 pub use fixes::ProviderFixes;
-pub use keys::Key;
-pub use search::Query;
-pub use snapshot::Snapshot;
+pub use overlay::Overlay;
 
-use crate::off_thread;
-use crate::record::Directory;
-use crate::store::{Store, StoreError};
+use crate::bundle::Bundle;
+use crate::record::{Directory, Entry, Key};
+use crate::store::{ImportedFixes, StoreError};
+use crate::terraform::Provider;
 
-/// The current snapshot of a store.
-pub struct Catalog {
-    store: Store,
-    current: RwLock<Arc<Snapshot>>,
-    refreshing: tokio::sync::Mutex<()>,
+#[derive(Debug, thiserror::Error)]
+pub enum CatalogError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("the search index failed: {0}")]
+    Index(#[from] tantivy::TantivyError),
 }
 
-impl Catalog {
-    pub async fn open(store: Store, directory: Arc<Directory>) -> Result<Self, StoreError> {
-        let catalog = Self {
-            store,
-            current: RwLock::new(Arc::new(Snapshot::of([], directory))),
-            refreshing: tokio::sync::Mutex::default(),
-        };
-        catalog.refresh().await?;
-        Ok(catalog)
+pub type Result<T> = std::result::Result<T, CatalogError>;
+
+/// One state of the knowledge. Its methods may block, and parse the samples of the bugs that they return.
+pub trait Knowledge: Send + Sync {
+    fn directory(&self) -> &Directory;
+
+    fn bundle(&self) -> Bundle;
+
+    /// The first `limit` active bugs under `key`, in the order of their ids.
+    fn filed_under(&self, key: Key, limit: usize) -> Result<Vec<Arc<Entry>>>;
+
+    /// Those of the providers with this name, in any namespace.
+    fn imported_fixes(&self, name: &str) -> Result<Vec<ImportedFixes>>;
+}
+
+impl dyn Knowledge + '_ {
+    pub fn bugs_of(&self, provider: &Provider) -> Result<Vec<Arc<Entry>>> {
+        let mut entries = self.filed_under(Key::provider(provider), usize::MAX)?;
+        entries.retain(|entry| entry.bug.provider == *provider);
+        Ok(entries)
     }
 
-    pub fn snapshot(&self) -> Arc<Snapshot> {
-        Arc::clone(&self.current.read().unwrap_or_else(PoisonError::into_inner))
+    pub fn fixes_of(&self, provider: &Provider) -> Result<ProviderFixes> {
+        let imported =
+            self.imported_fixes(provider.name())?.into_iter().find(|fixes| fixes.provider == *provider);
+        Ok(ProviderFixes::new(provider, self.bundle(), imported, self.directory()))
     }
 
-    /// Catches up with the store, reading only what has changed.
-    pub async fn refresh(&self) -> Result<(), StoreError> {
-        let _alone = self.refreshing.lock().await;
-        let current = self.snapshot();
-        // Read first: what is written from here on is at worst read twice.
-        let position = self.store.position().await?;
-        if position == current.position {
-            return Ok(());
+    /// The provider that a user means by `given`, which may be a former address or a bare name.
+    pub fn resolve(&self, given: &Provider) -> Result<Provider> {
+        let canonical = self.directory().canonical(given);
+        if canonical.namespace().is_some() {
+            return Ok(canonical);
         }
-        let is_restored = position.generation != current.position.generation
-            || position.revision < current.position.revision;
-        let base = if is_restored { Arc::new(Snapshot::of([], current.directory.clone())) } else { current };
-        let since = base.position.revision;
-        let mut changes = Vec::new();
-        loop {
-            let page = self.store.bugs_since(since, changes.last().map(|(id, _)| id)).await?;
-            if page.is_empty() {
-                break;
-            }
-            let directory = base.directory.clone();
-            changes.extend(off_thread(move || entry::derive(page, &directory)).await);
-        }
-        let fixes = self.store.fixes_since(since).await?;
-        let next = off_thread(move || base.updated(position, changes, fixes)).await;
-        *self.current.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(next);
-        Ok(())
+        let with_bugs = self.filed_under(Key::provider(given), usize::MAX)?;
+        let mut namesakes: BTreeSet<Provider> =
+            with_bugs.iter().map(|entry| entry.bug.provider.clone()).collect();
+        namesakes.extend(self.imported_fixes(given.name())?.into_iter().map(|fixes| fixes.provider));
+        namesakes.extend(self.bundle().providers_with_fixes().filter(|provider| provider.agrees_with(given)));
+        Ok(namesakes.pop_first().filter(|_| namesakes.is_empty()).unwrap_or(canonical))
     }
 }

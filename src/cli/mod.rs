@@ -8,6 +8,7 @@ mod records;
 mod remote;
 mod serve;
 mod token;
+mod warnings;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -19,6 +20,7 @@ use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand};
 use tokio::runtime::Runtime;
 
+use crate::bundle::Bundle;
 use crate::render::{Style, printable};
 use crate::service::Archive;
 use crate::signature::Reading;
@@ -45,7 +47,7 @@ struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Data")]
 struct Data {
-    /// The folder of the SQLite database [default: the platform's data folder]
+    /// The folder of the SQLite database and of a server's search index [default: the platform's data folder]
     #[arg(long, global = true, env = "TERRATA_DATA_DIR", value_name = "DIR")]
     data_dir: Option<PathBuf>,
     /// A postgres:// or sqlite: URL, in place of the database in the data folder
@@ -100,6 +102,10 @@ enum Command {
 
 pub fn run() -> ExitCode {
     let Cli { data, command } = Cli::parse();
+    // A server has its log instead.
+    if !matches!(command, Command::Serve(_)) {
+        warnings::show();
+    }
     command.run(&data).unwrap_or_else(|error| {
         let is_closed_pipe =
             error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
@@ -145,24 +151,18 @@ impl Command {
 }
 
 impl Data {
-    fn settings(&self) -> Result<Settings> {
-        let default = || {
-            dirs::data_dir()
-                .map(|folder| folder.join("terrata"))
-                .or_else(|| self.database_url.as_ref().map(|_| PathBuf::new()))
-        };
-        let data_dir = self
-            .data_dir
-            .clone()
-            .or_else(default)
-            .context("this system has no data folder; set TERRATA_DATA_DIR")?;
-        Ok(Settings { data_dir, database_url: self.database_url.clone(), bundled: self.bundled })
+    fn settings(&self) -> Settings {
+        Settings {
+            data_dir: self.data_dir.clone().or_else(|| Some(dirs::data_dir()?.join("terrata"))),
+            database_url: self.database_url.clone(),
+            bundle: Bundle::new(self.bundled),
+        }
     }
 
     /// Runs a command that needs the database, which is made or migrated first.
     fn open(&self, command: impl AsyncFnOnce(&Archive) -> Result<()>) -> Result<()> {
         crate::small_runtime()?.block_on(async {
-            let archive = Archive::open(&self.settings()?).await?;
+            let archive = Archive::open(&self.settings()).await?;
             let outcome = command(&archive).await;
             archive.close().await;
             outcome

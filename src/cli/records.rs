@@ -10,6 +10,7 @@ use clap::Args;
 use walkdir::WalkDir;
 
 use super::{emit, exit_code, note, read_paste};
+use crate::bundle::Bundle;
 use crate::curation::Draft;
 use crate::record::BugId;
 use crate::render::{counted, printable};
@@ -76,7 +77,8 @@ pub async fn export(arguments: ExportArguments, archive: &Archive) -> Result<()>
 
 pub fn new(arguments: NewArguments) -> Result<()> {
     let reading = read_paste(arguments.file.as_deref())?;
-    let Draft { mut bug, already_matches, .. } = Advisor::bundled().draft(reading, arguments.provider)?;
+    let Draft { mut bug, already_matches, .. } =
+        Advisor::of_bundle(Bundle::new(true)).draft(reading, arguments.provider)?;
     already_matches.iter().for_each(|known| {
         note(format_args!("note: this error already matches {}: {}", known.id, known.title))
     });

@@ -24,7 +24,7 @@ impl Server {
         let [server, token] = [self.server, self.token].map(|setting| setting.filter(|it| !it.is_empty()));
         Ok(match server {
             Some(server) => Advisor::asking(Remote::new(&server, token)?),
-            None => Advisor::local(&data.settings()?)?,
+            None => Advisor::local(&data.settings())?,
         })
     }
 }

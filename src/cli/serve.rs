@@ -113,7 +113,7 @@ pub async fn run(arguments: Arguments, data: &Data) -> Result<()> {
         LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
         LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
     }
-    let archive = Archive::open(&data.settings()?).await?;
+    let archive = Archive::open(&data.settings()).await?;
     let sources = archive.sources_in(arguments.sources.as_deref())?;
     let service = Service::start(archive, arguments.sightings).await?;
 

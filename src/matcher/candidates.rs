@@ -1,12 +1,14 @@
 //! Finds the bugs worth showing for one error: first at its own place, and further out only if none matches.
 
-use crate::catalog::{Entry, Key, Snapshot};
-use crate::diagnostic::Kind;
-use crate::record::Attribution;
-use crate::signature::{Comparison, Confidence, Finding, Kinship, scrub};
+use std::sync::Arc;
 
-pub struct Candidate<'a> {
-    pub entry: &'a Entry,
+use crate::catalog::{Knowledge, Result};
+use crate::diagnostic::Kind;
+use crate::record::{Attribution, Entry, Key};
+use crate::signature::{Comparison, Confidence, Family, Finding, Kinship, Signature, scrub};
+
+pub struct Candidate {
+    pub entry: Arc<Entry>,
     pub comparison: Comparison,
     pub kinship: Kinship,
     pub by_pattern: bool,
@@ -14,120 +16,124 @@ pub struct Candidate<'a> {
 
 /// How many bugs under one key are compared when looking for a match, and when looking for leads.
 const MOST_AT_PLACE: usize = 2000;
+const MOST_OF_TYPE: usize = 192;
 const MOST_NEARBY: usize = 48;
 const TEXT_LEADS: usize = 3;
 
-impl Candidate<'_> {
+const SIMILAR_WORDS: &str = "The same kind of error, with similar words.";
+const AMBIGUOUS: &str =
+    "The error fits bugs in several resource types, and the paste does not say which is yours.";
+
+impl Candidate {
     pub fn is_confident(&self) -> bool {
         self.comparison.confidence != Confidence::Related
     }
+
+    fn sampled_types(&self) -> Vec<&str> {
+        self.entry.signatures.iter().filter_map(Signature::resource_type).collect()
+    }
 }
 
-struct Search<'a, 'b> {
-    snapshot: &'a Snapshot,
-    finding: &'b Finding,
-    attribution: Option<&'b Attribution>,
-    found: Vec<Candidate<'a>>,
+struct Search<'a> {
+    knowledge: &'a dyn Knowledge,
+    finding: &'a Finding,
+    attribution: Option<&'a Attribution>,
+    found: Vec<Candidate>,
 }
 
-pub fn find<'a>(
-    snapshot: &'a Snapshot,
+pub fn find(
+    knowledge: &dyn Knowledge,
     finding: &Finding,
     attribution: Option<&Attribution>,
-) -> Vec<Candidate<'a>> {
-    let mut search = Search { snapshot, finding, attribution, found: Vec::new() };
-    search.at_place();
+) -> Result<Vec<Candidate>> {
+    let mut search = Search { knowledge, finding, attribution, found: Vec::new() };
+    search.at_place()?;
     if !finding.signature.is_ordinary() && !search.found.iter().any(Candidate::is_confident) {
-        search.nearby();
-        search.by_text();
+        search.nearby()?;
+        search.by_text()?;
     }
     search.doubt_the_ambiguous();
-    search.found
+    Ok(search.found)
 }
 
-impl<'a> Search<'a, '_> {
-    fn at_place(&mut self) {
+impl Search<'_> {
+    fn at_place(&mut self) -> Result<()> {
         let signature = &self.finding.signature;
         let anchor = Key::anchor(signature);
-        match signature.resource_type() {
-            _ if !signature.frames().is_empty() => {
-                Key::frames(signature).for_each(|key| self.consider(key, MOST_AT_PLACE))
-            }
-            Some(name) if signature.kind != Kind::PluginCrash => [Some(name), None]
-                .into_iter()
-                .for_each(|name| self.consider(anchor.place(name), MOST_AT_PLACE)),
-            _ => self.consider(anchor, MOST_AT_PLACE),
-        }
-        self.consider(Key::patterns(signature.kind), MOST_AT_PLACE);
+        let mut keys = match (&signature.family, signature.resource_type()) {
+            (Family::Crash(crash), _) if !crash.frames.is_empty() => Key::frames(signature).collect(),
+            (Family::Crash(_), _) | (_, None) => vec![anchor],
+            (_, resource_type) => vec![anchor.on(resource_type), anchor.on(None)],
+        };
+        keys.dedup();
+        keys.push(Key::patterns(signature.kind));
+        keys.into_iter().try_for_each(|key| self.consider(key, MOST_AT_PLACE))
     }
 
-    fn nearby(&mut self) {
+    fn nearby(&mut self) -> Result<()> {
         let signature = &self.finding.signature;
         if let Some(name) = signature.resource_type() {
-            self.consider(Key::resource_type(name), MOST_NEARBY * 4);
+            self.consider(Key::resource_type(name), MOST_OF_TYPE)?;
         }
-        let Some(Attribution { provider, .. }) = self.attribution else { return };
-        for provider in std::iter::once(provider).chain(self.snapshot.directory.twin(provider)) {
-            self.consider(Key::anchor(signature).within(provider), MOST_NEARBY);
-            if !signature.has_common_phrase() {
-                self.consider(Key::phrase(signature).within(provider), MOST_NEARBY);
+        let Some(Attribution { provider, .. }) = self.attribution else { return Ok(()) };
+        for provider in std::iter::once(provider).chain(self.knowledge.directory().twin(provider)) {
+            for key in std::iter::once(Key::anchor(signature)).chain(Key::phrase(signature)) {
+                self.consider(key.within(provider), MOST_NEARBY)?;
             }
         }
+        Ok(())
     }
 
-    fn by_text(&mut self) {
+    fn by_text(&mut self) -> Result<()> {
         let signature = &self.finding.signature;
-        let Some(attribution) = self.attribution.filter(|_| self.found.len() < TEXT_LEADS) else { return };
-        let message = if signature.blame().is_some() { signature.phrase() } else { "" };
-        let site = signature.crash_site().map_or("", |frame| &frame.function);
-        let text =
-            format!("{} {site} {message}", signature.path().attributes().next_back().unwrap_or_default());
-        if text.trim().is_empty() || !self.snapshot.providers().contains_key(&attribution.provider) {
-            return;
-        }
-        for entry in self.snapshot.similar(&text, &attribution.provider, TEXT_LEADS) {
-            if entry.kinds().any(|kind| kind == signature.kind) && !self.has(entry) {
-                let comparison = Comparison {
-                    confidence: Confidence::Related,
-                    score: 0.0,
-                    reason: Some("The same kind of error, with similar words."),
-                };
-                self.found.push(Candidate {
-                    entry,
-                    comparison,
-                    kinship: entry.kinship(self.attribution, &self.snapshot.directory),
-                    by_pattern: false,
-                });
+        let Some(attribution) = self.attribution.filter(|_| self.found.len() < TEXT_LEADS) else {
+            return Ok(());
+        };
+        let attribute = signature.path().attributes().next_back().unwrap_or_default();
+        let wording = match &signature.family {
+            Family::Crash(crash) => crash.site().map_or("", |frame| &frame.function),
+            Family::Message(message) => &message.text,
+            _ => "",
+        };
+        for entry in
+            self.knowledge.similar(&format!("{attribute} {wording}"), &attribution.provider, TEXT_LEADS)?
+        {
+            if entry.kinds().any(|kind| kind == signature.kind) && !has(&self.found, &entry) {
+                let comparison =
+                    Comparison { confidence: Confidence::Related, score: 0.0, reason: Some(SIMILAR_WORDS) };
+                let kinship = entry.kinship(self.attribution, self.knowledge.directory());
+                self.found.push(Candidate { entry, comparison, kinship, by_pattern: false });
             }
         }
+        Ok(())
     }
 
-    fn has(&self, entry: &Entry) -> bool {
-        self.found.iter().any(|candidate| std::ptr::eq(candidate.entry, entry))
-    }
-
-    fn consider(&mut self, key: Key, limit: usize) {
+    fn consider(&mut self, key: Key, limit: usize) -> Result<()> {
         let earlier = self.found.len();
-        for entry in self.snapshot.filed_under(key).take(limit) {
-            if !self.found[..earlier].iter().any(|candidate| std::ptr::eq(candidate.entry, &**entry)) {
+        for entry in self.knowledge.filed_under(key, limit)? {
+            if !has(&self.found[..earlier], &entry) {
                 self.found.extend(self.compare(entry));
             }
         }
+        Ok(())
     }
 
-    fn compare(&self, entry: &'a Entry) -> Option<Candidate<'a>> {
+    fn compare(&self, entry: Arc<Entry>) -> Option<Candidate> {
         let asked = &self.finding.signature;
-        let kinship = entry.kinship(self.attribution, &self.snapshot.directory);
+        let kinship = entry.kinship(self.attribution, self.knowledge.directory());
         let comparisons = entry.signatures.iter().filter_map(|known| asked.compare(known, kinship));
         let best =
             comparisons.min_by(|a, b| a.confidence.cmp(&b.confidence).then(b.score.total_cmp(&a.score)));
-        let by_pattern = best.is_none_or(|best| best.confidence == Confidence::Related)
-            && kinship < Kinship::Fork
-            && entry
+        let fits_a_pattern = || {
+            entry
                 .bug
                 .patterns
                 .iter()
-                .any(|pattern| pattern.matches(asked, || scrub(&self.finding.diagnostic)));
+                .any(|pattern| pattern.matches(asked, || scrub(&self.finding.diagnostic)))
+        };
+        let by_pattern = best.is_none_or(|best| best.confidence == Confidence::Related)
+            && kinship < Kinship::Fork
+            && fits_a_pattern();
         let comparison = if by_pattern {
             Comparison { confidence: Confidence::Likely, score: 0.0, reason: None }
         } else {
@@ -142,20 +148,22 @@ impl<'a> Search<'a, '_> {
         if signature.resource_type().is_some() || signature.kind == Kind::PluginCrash {
             return;
         }
-        let mut likely: Vec<_> =
-            self.found.iter_mut().filter(|it| it.comparison.confidence == Confidence::Likely).collect();
-        let types = |it: &Candidate<'a>| {
-            it.entry.signatures.iter().filter_map(|known| known.resource_type()).collect::<Vec<_>>()
+        let is_likely_and_typed = |candidate: &Candidate| {
+            candidate.comparison.confidence == Confidence::Likely && !candidate.sampled_types().is_empty()
         };
-        let typed: Vec<_> = likely.iter().map(|it| types(it)).filter(|types| !types.is_empty()).collect();
-        if typed.windows(2).any(|pair| !pair[0].iter().any(|name| pair[1].contains(name))) {
-            for candidate in likely.iter_mut().filter(|it| !types(it).is_empty()) {
-                candidate.comparison.confidence = Confidence::Related;
-                candidate.comparison.reason = Some(
-                    "The error fits bugs in several resource types, and the paste does not say which is yours.",
-                );
-                candidate.by_pattern = false;
-            }
+        let types: Vec<_> =
+            self.found.iter().filter(|it| is_likely_and_typed(it)).map(Candidate::sampled_types).collect();
+        if types.windows(2).all(|pair| pair[0].iter().any(|name| pair[1].contains(name))) {
+            return;
+        }
+        for candidate in self.found.iter_mut().filter(|it| is_likely_and_typed(it)) {
+            candidate.comparison.confidence = Confidence::Related;
+            candidate.comparison.reason = Some(AMBIGUOUS);
+            candidate.by_pattern = false;
         }
     }
+}
+
+fn has(candidates: &[Candidate], entry: &Entry) -> bool {
+    candidates.iter().any(|candidate| candidate.entry.bug.id == entry.bug.id)
 }

@@ -2,19 +2,14 @@
 
 use super::FixLead;
 use crate::catalog::ProviderFixes;
-use crate::record::{Directory, Fix};
+use crate::record::Fix;
 use crate::signature::Signature;
 use crate::terraform::Version;
 
 const MOST_FIXES: usize = 8;
 
 /// Those of the same attribute first, then the nearest version; with no version, the newest.
-pub fn fixes(
-    fixes: &ProviderFixes,
-    signature: &Signature,
-    version: Option<&Version>,
-    directory: &Directory,
-) -> Vec<FixLead> {
+pub fn fixes(fixes: &ProviderFixes, signature: &Signature, version: Option<&Version>) -> Vec<FixLead> {
     let Some(resource_type) = signature.resource_type() else { return Vec::new() };
     let path: Vec<&str> = signature.path().attributes().collect();
     // A changelog names a nested attribute in full, by its block, or by its last steps.
@@ -26,8 +21,8 @@ pub fn fixes(
                     || steps().all(|step| path.contains(&step)))
         })
     };
-    let later =
-        fixes.touching(resource_type).filter(|fix| version.is_none_or(|version| fix.version > *version));
+    let touching = fixes.touching(resource_type);
+    let later = touching.iter().filter(|fix| version.is_none_or(|version| fix.version > *version));
     let mut found: Vec<_> = later
         .map(|fix| (same_attribute(fix), fix))
         .filter(|(same, fix)| *same || fix.kind == Some(signature.kind))
@@ -50,7 +45,7 @@ pub fn fixes(
             kind,
             attributes,
             refs,
-            url: fixes.url(fix, directory),
+            url: fixes.url(fix),
             reason: format!("Fixed {what}; it may not be your bug."),
         }
     };

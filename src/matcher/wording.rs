@@ -90,7 +90,7 @@ pub fn upgrade(bug: &Bug, version: Option<&Version>, verdict: Verdict) -> Option
     Some(Upgrade { at_least: range.fixed().cloned(), or_below: range.introduced().cloned(), snippet })
 }
 
-pub fn reasons(signature: &Signature, candidate: &Candidate<'_>) -> Vec<String> {
+pub fn reasons(signature: &Signature, candidate: &Candidate) -> Vec<String> {
     let place = || match (signature.crash_site(), signature.resource_type()) {
         (Some(frame), _) => format!("in `{}`", frame.function),
         (None, Some(name)) if signature.kind != Kind::PluginCrash && signature.path().is_empty() => {

@@ -49,13 +49,6 @@ impl Directory {
         Self { listings, by_name }
     }
 
-    pub fn bundled() -> Self {
-        Self::new(
-            toml::from_str(include_str!("../../seed-data/providers.toml"))
-                .expect("a test reads providers.toml"),
-        )
-    }
-
     /// Each provider that has a repository on record, with its web address.
     pub fn repositories(&self) -> impl Iterator<Item = (&Provider, &str)> {
         self.listings
@@ -142,9 +135,17 @@ impl Directory {
 mod tests {
     use super::*;
 
+    /// Stored keys hold a provider's name, so a provider that took a new one would lose its imported bugs.
+    #[test]
+    fn a_provider_that_moves_keeps_its_name() {
+        for (provider, listing) in &crate::bundle::Bundle::directory().listings {
+            assert!(listing.formerly.iter().all(|former| former.name() == provider.name()), "{provider}");
+        }
+    }
+
     #[test]
     fn moved_names_twins_forks_and_namesakes() {
-        let directory = Directory::bundled();
+        let directory = crate::bundle::Bundle::directory();
         let kinship = |ours: &str, theirs: &str| {
             let provider = directory.canonical(&ours.parse().unwrap());
             directory.kinship(Some(&Attribution { provider, inferred: false }), &theirs.parse().unwrap())

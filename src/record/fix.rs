@@ -32,6 +32,10 @@ pub struct FixList {
     pub fixes: BTreeSet<Fix>,
 }
 
+/// A list of fixes as text, of which a part can be read without parsing the rest.
+#[derive(Clone, Copy)]
+pub struct FixTable<'a>(pub &'a str);
+
 #[derive(Debug, thiserror::Error)]
 #[error("line {0} of a fix table is not `version, kind, resource types, attributes, numbers`")]
 pub struct InvalidTable(usize);
@@ -56,7 +60,7 @@ impl Fix {
         }
     }
 
-    fn from_row(row: &str) -> Option<Self> {
+    pub fn from_row(row: &str) -> Option<Self> {
         fn list<T: FromStr>(cell: &str) -> Option<Vec<T>> {
             cell.split(',').filter(|item| *item != "-").map(|item| item.parse().ok()).collect()
         }
@@ -71,6 +75,35 @@ impl Fix {
     }
 }
 
+impl<'a> FixTable<'a> {
+    pub fn repository(self) -> Option<&'a str> {
+        self.0.lines().next()?.strip_prefix(REPOSITORY)
+    }
+
+    pub fn rows(self) -> impl Iterator<Item = &'a str> {
+        self.0.lines().filter(is_row)
+    }
+
+    /// At least the rows that touch `resource_type`: those that hold its name or a wildcard.
+    pub fn rows_naming(self, resource_type: &str) -> impl Iterator<Item = &'a str> {
+        let table = self.0.as_bytes();
+        let wildcards = memchr::memchr_iter(b'*', table);
+        // The name must be a whole item of its cell, and not the start of a longer one.
+        let ends_item = move |at: &usize| matches!(table.get(at + resource_type.len()), Some(b'\t' | b','));
+        let names = memchr::memmem::find_iter(table, resource_type).filter(ends_item);
+        names.chain(wildcards).map(move |at| self.line_around(at)).filter(is_row)
+    }
+
+    fn line_around(self, at: usize) -> &'a str {
+        let start = self.0[..at].rfind('\n').map_or(0, |end| end + 1);
+        self.0[start..].lines().next().unwrap_or_default()
+    }
+}
+
+fn is_row(line: &&str) -> bool {
+    !line.starts_with('#')
+}
+
 impl FixList {
     pub fn absorb(&mut self, other: Self) {
         self.repository = other.repository.or(self.repository.take());
@@ -82,9 +115,9 @@ impl FromStr for FixList {
     type Err = InvalidTable;
 
     fn from_str(table: &str) -> Result<Self, Self::Err> {
-        let rows = (1..).zip(table.lines()).filter(|(_, line)| !line.starts_with('#'));
+        let rows = (1..).zip(table.lines()).filter(|(_, line)| is_row(line));
         Ok(Self {
-            repository: table.lines().take(1).find_map(|line| line.strip_prefix(REPOSITORY)).map(Into::into),
+            repository: FixTable(table).repository().map(Into::into),
             fixes: rows
                 .map(|(number, row)| Fix::from_row(row).ok_or(InvalidTable(number)))
                 .collect::<Result<_, _>>()?,

@@ -49,9 +49,16 @@ impl Layers {
         }
     }
 
-    pub fn effective(&self) -> serde_json::Result<Option<Bug>> {
-        let Some(edits) = &self.edits else { return Ok(self.upstream()) };
-        patched(self.upstream().as_ref(), edits).map(Some)
+    /// The record as the team sees it.
+    pub fn into_effective(self) -> serde_json::Result<Option<Bug>> {
+        match self {
+            Self { edits: Some(ref edits), .. } => patched(self.upstream().as_ref(), edits).map(Some),
+            // Nearly every bug has one layer, which needs no copying.
+            Self { bundled: None, imported: only, .. } | Self { bundled: only, imported: None, .. } => {
+                Ok(only)
+            }
+            _ => Ok(self.upstream()),
+        }
     }
 
     /// Sets the edits so that the effective record is `wanted`.
@@ -127,7 +134,7 @@ mod tests {
         let mut layers = Layers { bundled: Some(bug("old", Some("wrong"))), ..Layers::default() };
         layers.edit(&bug("old", None));
         layers.bundled = Some(bug("new", Some("still wrong")));
-        assert_eq!(layers.effective().unwrap(), Some(bug("new", None)));
+        assert_eq!(layers.into_effective().unwrap(), Some(bug("new", None)));
     }
 
     #[test]

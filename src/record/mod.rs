@@ -1,24 +1,23 @@
-//! What Terrata knows: bugs, fixes, version ranges and providers, with their file formats.
+//! What Terrata knows: bugs, fixes, version ranges and providers, with their file formats and keys.
 
 mod bug;
 mod directory;
+mod entry;
 mod fix;
 mod id;
+mod keys;
 mod layers;
 mod lint;
 mod pattern;
 mod versions;
 
 pub use bug::{Bug, Certainty, Evidence, Note, State, Workaround};
-pub use directory::{Attribution, Directory};
-pub use fix::{Fix, FixList};
+pub use directory::{Attribution, Directory, Listing};
+pub use entry::{Entry, words};
+pub use fix::{Fix, FixList, FixTable};
 pub use id::BugId;
+pub use keys::{Key, is_telling};
 pub use layers::{Layers, Origin};
 pub use lint::InvalidBug;
 pub use pattern::{Pattern, glob_matches};
 pub use versions::{History, Range, Verdict};
-
-/// The bundled knowledge base, compiled in from `seed-data/`.
-pub mod bundled {
-    include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
-}

@@ -5,54 +5,49 @@ use std::sync::Arc;
 use super::inbox::Recorder;
 use super::{Remote, Result};
 use crate::audit::{AuditReport, Auditor, IgnoreList, KnownBugs, Project, ProviderBugs};
-use crate::catalog::{Catalog, Snapshot};
+use crate::bundle::Bundle;
+use crate::catalog::{Knowledge, Overlay};
 use crate::curation::Draft;
 use crate::matcher::{self, Answer, Given};
-use crate::record::{Bug, Directory, bundled};
+use crate::record::Directory;
 use crate::signature::Reading;
-use crate::store::{Settings, Store, StoreError};
+use crate::store::Settings;
 use crate::terraform::{LockFile, Provider, Version};
 
 /// Its methods parse and may block, so a server calls them through [`super::Service::work`] only.
 pub struct Advisor {
-    pub(super) knowledge: Arc<Snapshot>,
+    pub(super) knowledge: Arc<dyn Knowledge>,
     /// A team's server, which then supplies the bugs.
     remote: Option<Remote>,
     sightings: Option<Arc<Recorder>>,
 }
 
 impl Advisor {
-    pub(super) fn new(knowledge: Arc<Snapshot>, sightings: Option<Arc<Recorder>>) -> Self {
+    pub(super) fn new(knowledge: Arc<dyn Knowledge>, sightings: Option<Arc<Recorder>>) -> Self {
         Self { knowledge, remote: None, sightings }
     }
 
-    /// Knows the bundle and the database.
+    /// Knows the bundle and, if there is one, the database. It makes and writes nothing.
     pub fn local(settings: &Settings) -> Result<Self> {
-        let runtime = crate::small_runtime().map_err(StoreError::File)?;
-        let opened = async { Catalog::open(Store::open(settings).await?, Directory::bundled().into()).await };
-        Ok(Self::new(runtime.block_on(opened)?.snapshot(), None))
+        Ok(Self::new(Arc::new(Overlay::open(settings)?), None))
     }
 
-    /// Knows the bundle alone.
-    pub fn bundled() -> Self {
-        let bugs = bundled::BUGS.iter().filter_map(|(_, text)| Bug::from_toml(text).ok());
-        Self::new(Arc::new(Snapshot::of(bugs, Directory::bundled().into())), None)
+    /// Knows `bundle` alone.
+    pub fn of_bundle(bundle: Bundle) -> Self {
+        Self::new(Arc::new(Overlay::of_bundle(bundle, Arc::new(Bundle::directory()))), None)
     }
 
     /// Knows what `remote` tells it.
     pub fn asking(remote: Remote) -> Self {
-        Self {
-            remote: Some(remote),
-            ..Self::new(Arc::new(Snapshot::of([], Directory::bundled().into())), None)
-        }
+        Self { remote: Some(remote), ..Self::of_bundle(Bundle::new(false)) }
     }
 
     pub fn directory(&self) -> &Directory {
-        &self.knowledge.directory
+        self.knowledge.directory()
     }
 
     pub fn answer(&self, reading: &Reading, given: &Given) -> Result<Answer> {
-        let mut answer = matcher::answer(&self.knowledge, reading, given);
+        let mut answer = matcher::answer(&*self.knowledge, reading, given)?;
         if let Some(remote) = &self.remote {
             remote.complete(&mut answer, reading, given)?;
         }
@@ -64,16 +59,18 @@ impl Advisor {
 
     /// The record that a paste would make. `provider` is needed only if the error does not show it.
     pub fn draft(&self, reading: Reading, provider: Option<Provider>) -> Result<Draft> {
-        let answer = matcher::answer(&self.knowledge, &reading, &Given::default());
+        let answer = matcher::answer(&*self.knowledge, &reading, &Given::default())?;
         Ok(Draft::from_paste(reading, &answer, provider)?)
     }
 
     /// `provider` may be a former address or a bare name.
     pub fn bugs_of(&self, provider: &Provider) -> Result<ProviderBugs> {
-        match &self.remote {
-            Some(remote) => Ok(remote.bugs_of(provider)?),
-            None => Ok(ProviderBugs::of(&self.knowledge, &self.knowledge.resolve(provider))),
+        if let Some(remote) = &self.remote {
+            return Ok(remote.bugs_of(provider)?);
         }
+        let provider = self.knowledge.resolve(provider)?;
+        let entries = self.knowledge.bugs_of(&provider)?;
+        Ok(ProviderBugs::new(provider, &entries))
     }
 
     /// With a `base`, only the bugs that the change of lock file brings in are findings.

@@ -1,12 +1,14 @@
 //! What is done to the database as a whole: tokens and sessions, exports, backups.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufReader, BufWriter};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tempfile::NamedTempFile;
 
+use crate::bundle::Bundle;
 use crate::record::{Bug, Directory, FixList};
 use crate::store::{Result, Role, Settings, SourceStatus, Store, StoreError, Token, TokenName};
 use crate::terraform::Provider;
@@ -16,11 +18,16 @@ use crate::terraform::Provider;
 pub struct Archive {
     pub(super) store: Store,
     pub(super) directory: Arc<Directory>,
+    pub(super) data_dir: Option<PathBuf>,
 }
 
 impl Archive {
     pub async fn open(settings: &Settings) -> Result<Self> {
-        Ok(Self { store: Store::open(settings).await?, directory: Arc::new(Directory::bundled()) })
+        Ok(Self {
+            store: Store::open(settings).await?,
+            directory: Arc::new(Bundle::directory()),
+            data_dir: settings.data_dir.clone(),
+        })
     }
 
     /// Folds SQLite's log into its file.
@@ -74,11 +81,15 @@ impl Archive {
 
     /// Every provider's fixes, bundled and imported together.
     pub async fn fixes(&self) -> Result<Vec<(Provider, FixList)>> {
+        let imported = self.store.fixes_imported_since(-1).await?.into_iter().map(|fixes| fixes.provider);
+        let providers: BTreeSet<Provider> =
+            self.store.bundle().providers_with_fixes().chain(imported).collect();
         let mut all = Vec::new();
-        for stored in self.store.fixes_since(0).await? {
-            let mut list = FixList::default();
-            stored.tables.iter().filter_map(|table| table.parse().ok()).for_each(|table| list.absorb(table));
-            all.extend((!list.fixes.is_empty()).then_some((stored.provider, list)));
+        for provider in providers {
+            let list = self.store.fixes(&provider).await?;
+            if !list.fixes.is_empty() {
+                all.push((provider, list));
+            }
         }
         Ok(all)
     }

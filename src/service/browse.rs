@@ -8,19 +8,16 @@ use jiff::Timestamp;
 
 use super::workers::detached;
 use super::{Advisor, Effort, Result, Service, ServiceError};
-use crate::catalog::{Entry, Query};
-use crate::record::{BugId, Fix, bundled};
+use crate::bundle::Bundle;
+use crate::index::{Found, Query};
+use crate::record::{BugId, Entry, Fix};
 use crate::store::StoredBug;
 use crate::terraform::{Provider, Version};
 
+/// A search ranks all the bugs before its page too.
+const DEEP_PAGE: usize = 1000;
 /// Stands for the bugs and fixes that name no resource type.
 const NO_TYPE: &str = "(other)";
-
-pub struct Found {
-    pub total: usize,
-    /// The page that was asked for, best first.
-    pub entries: Vec<Arc<Entry>>,
-}
 
 /// A bug as it is stored, with what its samples show.
 pub struct Shown {
@@ -58,8 +55,8 @@ pub struct Freshness {
 impl Service {
     pub async fn search(&self, query: Query) -> Result<Found> {
         let snapshot = self.snapshot();
-        let (total, entries) = self.work(Effort::Light, move |_| snapshot.search(&query)).await;
-        Ok(Found { total, entries })
+        let effort = if query.offset > DEEP_PAGE { Effort::Heavy } else { Effort::Light };
+        Ok(self.work(effort, move |_| snapshot.search(&query)).await?)
     }
 
     /// From the database, and so also one that is withdrawn or merged.
@@ -87,7 +84,7 @@ impl Service {
         self.work(Effort::Heavy, |advisor| {
             let mut summaries = Vec::new();
             for (provider, bugs) in providers {
-                let fixes = advisor.knowledge.fixes_of(&provider).map_or(0, |fixes| fixes.all().len());
+                let fixes = advisor.knowledge.fixes_of(&provider)?.all().len();
                 summaries.push(ProviderSummary { provider, bugs, fixes });
             }
             summaries.sort_by_key(|summary| Reverse(summary.bugs));
@@ -105,7 +102,7 @@ impl Service {
     }
 
     pub fn freshness(&self) -> Freshness {
-        let (snapshot, edition) = (self.snapshot(), bundled::EDITION);
+        let (snapshot, edition) = (self.snapshot(), Bundle::EDITION);
         Freshness {
             bugs: snapshot.providers().values().sum(),
             providers: snapshot.providers().len(),
@@ -117,13 +114,13 @@ impl Service {
 
 impl Advisor {
     fn overview(&self, provider: &Provider, chosen_type: Option<&str>) -> Result<ProviderOverview> {
-        let provider = self.knowledge.resolve(provider);
-        let all_entries: Vec<_> = self.knowledge.bugs_of(&provider).cloned().collect();
-        let known_fixes = self.knowledge.fixes_of(&provider);
-        if all_entries.is_empty() && known_fixes.is_none() {
+        let provider = self.knowledge.resolve(provider)?;
+        let all_entries = self.knowledge.bugs_of(&provider)?;
+        let known_fixes = self.knowledge.fixes_of(&provider)?;
+        if all_entries.is_empty() && !known_fixes.is_on_record() {
             return Err(ServiceError::NoProvider(provider));
         }
-        let all_fixes = known_fixes.map_or(&[][..], |fixes| fixes.all());
+        let all_fixes = known_fixes.all();
         let mut types: BTreeMap<String, (usize, usize)> = BTreeMap::new();
         let mut entries = Vec::new();
         for entry in &all_entries {
@@ -139,13 +136,13 @@ impl Advisor {
             let names = or_other(fix.resource_types.iter().map(String::as_str).collect());
             names.iter().for_each(|name| types.entry((*name).into()).or_default().1 += 1);
             if chosen_type.is_some_and(|chosen| names.contains(&chosen)) {
-                fixes.push((fix.clone(), known_fixes.and_then(|known| known.url(fix, self.directory()))));
+                fixes.push((fix.clone(), known_fixes.url(fix)));
             }
         }
         Ok(ProviderOverview {
             repository: self.directory().repository(&provider).map(Into::into),
             newest_fix: all_fixes.last().map(|fix| fix.version.clone()),
-            imported_at: known_fixes.and_then(|fixes| fixes.imported_at()),
+            imported_at: known_fixes.imported_at(),
             provider,
             entries,
             fixes,

@@ -35,12 +35,11 @@ impl Service {
         author: &str,
         change: impl AsyncFnOnce(Editor<'_>) -> std::result::Result<T, CurationError> + Send + 'static,
     ) -> Result<T> {
-        let (store, catalog, name) =
-            (self.archive().store.clone(), Arc::clone(&self.catalog), author.to_owned());
+        let (store, index, name) = (self.archive().store.clone(), Arc::clone(&self.index), author.to_owned());
         detached(async move || {
             let outcome = change(Editor { store: &store, name: &name }).await?;
             // This lets the editor read their own write. If it fails, the next poll catches up.
-            if let Err(error) = catalog.refresh().await {
+            if let Err(error) = index.refresh().await {
                 tracing::warn!(%error, "matching is behind the database");
             }
             Ok(outcome)

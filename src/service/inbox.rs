@@ -8,8 +8,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Advisor, Effort, Result, Service};
-use crate::catalog::Key;
 use crate::matcher::{Answer, DiagnosticAnswer, Status};
+use crate::record::Key;
 use crate::store::{DayRow, SightingRow, StoreError};
 use crate::terraform::{AttributePath, head};
 
@@ -141,7 +141,7 @@ impl Advisor {
     fn still_unknown(&self, rows: Vec<SightingRow>) -> Result<Vec<Sighting>> {
         let mut sightings = Vec::new();
         for SightingRow { fingerprint, kind, provider, resource_type, path, times, last_seen } in rows {
-            if self.knowledge.filed_under(Key::fingerprint(&fingerprint)).next().is_none() {
+            if self.knowledge.filed_under(Key::fingerprint(&fingerprint), 1)?.is_empty() {
                 sightings.push(Sighting {
                     fingerprint,
                     kind,

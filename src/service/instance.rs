@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::inbox::Recorder;
 use super::workers::{Workers, detached};
 use super::{Advisor, Archive, Effort, Result};
-use crate::catalog::{Catalog, Snapshot};
+use crate::catalog;
+use crate::index::{Index, Snapshot};
 
 /// How often it looks for other processes' writes.
 const POLL: Duration = Duration::from_millis(250);
@@ -16,7 +17,7 @@ const LONGEST_CLOSE: Duration = Duration::from_secs(2);
 
 pub struct Service {
     archive: Archive,
-    pub(super) catalog: Arc<Catalog>,
+    pub(super) index: Arc<Index>,
     workers: Workers,
     pub(super) sightings: Option<Arc<Recorder>>,
 }
@@ -24,12 +25,11 @@ pub struct Service {
 impl Service {
     /// Returns once it is ready to match.
     pub async fn start(archive: Archive, records_sightings: bool) -> Result<Self> {
-        let (store, directory) = (archive.store.clone(), archive.directory.clone());
-        let catalog = detached(async move || Catalog::open(store, directory).await).await?;
-        catalog.snapshot().warm();
+        let Archive { store, directory, data_dir } = archive.clone();
+        let index = detached(async move || Index::open(store, directory, data_dir.as_deref()).await).await?;
         Ok(Self {
             archive,
-            catalog: Arc::new(catalog),
+            index: Arc::new(index),
             workers: Workers::start(),
             sightings: records_sightings.then(Arc::default),
         })
@@ -40,7 +40,7 @@ impl Service {
     }
 
     pub(super) fn snapshot(&self) -> Arc<Snapshot> {
-        self.catalog.snapshot()
+        self.index.snapshot()
     }
 
     /// Runs `work` on a worker, with an advisor that knows what is known now.
@@ -71,8 +71,7 @@ impl Service {
         let mut is_failing = false;
         loop {
             tokio::time::sleep(POLL).await;
-            let catalog = Arc::clone(&self.catalog);
-            let result = detached(async move || catalog.refresh().await).await;
+            let result = self.catch_up().await;
             match &result {
                 Err(error) if !is_failing => {
                     tracing::warn!(%error, "matching goes on from the last snapshot")
@@ -82,6 +81,14 @@ impl Service {
             }
             is_failing = result.is_err();
         }
+    }
+
+    async fn catch_up(&self) -> catalog::Result<()> {
+        if !self.index.is_behind().await? {
+            return Ok(());
+        }
+        let index = Arc::clone(&self.index);
+        detached(async move || index.refresh().await).await
     }
 
     async fn keep_saving_sightings(&self) {

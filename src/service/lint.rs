@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::catalog::Snapshot;
+use crate::bundle::Bundle;
+use crate::catalog::Overlay;
 use crate::matcher::{self, Given};
 use crate::record::{Bug, BugId, Directory};
 use crate::signature::Reading;
@@ -16,7 +17,7 @@ pub struct Linter {
 
 impl Linter {
     pub fn new() -> Self {
-        Self { directory: Arc::new(Directory::bundled()), ids: HashSet::new() }
+        Self { directory: Arc::new(Bundle::directory()), ids: HashSet::new() }
     }
 
     /// What is wrong with the text of one TOML record.
@@ -31,10 +32,13 @@ impl Linter {
         if !self.ids.insert(bug.id.clone()) {
             faults.push(format!("the id {} is used twice", bug.id));
         }
-        let alone = Snapshot::of([bug.clone()], Arc::clone(&self.directory));
+        let alone = Overlay::of_bug(
+            Bug { withdrawn: false, merged_into: None, ..bug.clone() },
+            Arc::clone(&self.directory),
+        );
         for (number, sample) in (1..).zip(&bug.samples) {
             let reading = Reading::of(sample);
-            let answer = matcher::answer(&alone, &reading, &Given::default());
+            let answer = matcher::answer(&alone, &reading, &Given::default())?;
             // An error with nothing to tell it apart can only ever be a lead.
             let is_faceless = reading.findings.iter().all(|finding| !finding.signature.is_distinctive());
             let mut matches = answer.diagnostics.iter().flat_map(|diagnostic| &diagnostic.matches);

@@ -16,7 +16,7 @@ mod workers;
 
 pub use advisor::Advisor;
 pub use archive::Archive;
-pub use browse::{Found, Freshness, ProviderOverview, ProviderSummary, Shown};
+pub use browse::{Freshness, ProviderOverview, ProviderSummary, Shown};
 pub use imports::Import;
 pub use inbox::{Day, Inbox, Sighting};
 pub use instance::Service;
@@ -25,6 +25,7 @@ pub use remote::{Remote, RemoteError};
 pub use workers::Effort;
 
 use crate::audit::AuditError;
+use crate::catalog::CatalogError;
 use crate::curation::CurationError;
 use crate::record::BugId;
 use crate::store::StoreError;
@@ -34,6 +35,8 @@ use crate::terraform::Provider;
 pub enum ServiceError {
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error(transparent)]
+    Catalog(#[from] CatalogError),
     #[error(transparent)]
     Curation(#[from] CurationError),
     #[error(transparent)]

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use super::{Family, Signature};
 use crate::terraform::cty::Shape;
 
-/// Changes whenever an error's fingerprint would.
+/// Changes whenever an error's fingerprint or look-up keys would.
 pub const ALGORITHM: &str = "v1";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

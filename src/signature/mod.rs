@@ -11,7 +11,7 @@ mod scrub;
 
 pub use compare::{Comparison, Confidence, Kinship};
 pub use family::{Family, Violation};
-pub use fingerprint::Fingerprint;
+pub use fingerprint::{ALGORITHM, Fingerprint};
 pub use reading::{Finding, Reading};
 pub use relation::Relation;
 pub use scrub::{scrub, scrub_text};

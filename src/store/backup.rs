@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use sqlx::{AssertSqlSafe, Row};
 
 use super::connect::schema_version;
-use super::{Engine, Result, Store, StoreError, Write};
+use super::format_1::Upgrade;
+use super::{Result, Store, StoreError, Write};
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
@@ -19,17 +20,17 @@ enum Line {
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
-enum Cell {
+pub(super) enum Cell {
     Number(i64),
     Text(Option<String>),
 }
 
-/// Each table's columns; `#` marks a number. Sessions and leases are left out on purpose.
+/// Each table's columns; `#` marks a number. Sessions, leases and all that is derived are left out.
 const TABLES: &[(&str, &str)] = &[
-    ("counter", "#revision #generation #bundled_edition bundled_digest"),
-    ("bugs", "id #revision bundled imported edits"),
+    ("counter", "#revision"),
+    ("bugs", "id #revision bundled imported edits #bundled_edition"),
     ("changes", "bug_id #revision author #made_at action old_record new_record"),
-    ("fixes", "provider #revision bundled imported #imported_at"),
+    ("fixes", "provider #revision imported #imported_at"),
     ("sources", "name position #ran_at #succeeded_at outcome"),
     ("tokens", "name role hash #created_at"),
     ("sightings", "fingerprint kind provider resource_type path #times #last_seen"),
@@ -49,12 +50,7 @@ impl Store {
                 .and_then(|()| out.write_all(b"\n"))
                 .map_err(StoreError::File)
         };
-        let snapshot = if self.engine == Engine::Sqlite {
-            "BEGIN"
-        } else {
-            "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-        };
-        let mut transaction = self.pool.begin_with(snapshot).await?;
+        let mut transaction = self.pool.begin_with(self.engine.begin_snapshot()).await?;
         emit(Line::Header { terrata_backup: schema_version() })?;
         let mut rows = 0;
         for (table, columns) in TABLES {
@@ -85,42 +81,40 @@ impl Store {
             let line = line.map_err(|error| bad(&format!("line {number}: {error}")))?;
             serde_json::from_str::<Line>(&line).map_err(|_| bad(&format!("line {number} is damaged")))
         });
-        match lines.next().transpose()? {
-            Some(Line::Header { terrata_backup }) if terrata_backup > schema_version() => {
-                return Err(StoreError::Newer(terrata_backup));
-            }
-            Some(Line::Header { .. }) => {}
-            _ => return Err(bad("it has no header")),
+        let Some(Line::Header { terrata_backup: format }) = lines.next().transpose()? else {
+            return Err(bad("it has no header"));
+        };
+        if format > schema_version() {
+            return Err(StoreError::Newer(format));
         }
+        let mut upgrade = (format == 1).then(Upgrade::default);
         let mut write = self.write().await?;
-        let generation = write.clear(force).await?;
+        write.clear(force).await?;
         let mut restored = 0;
         loop {
-            match lines.next().transpose()? {
-                Some(Line::Row { table, cells }) => write.insert(&table, cells).await?,
+            let (table, cells) = match lines.next().transpose()? {
+                Some(Line::Row { table, cells }) => (table, cells),
                 Some(Line::Trailer { rows }) if rows == restored => break,
                 _ => return Err(bad("rows are missing from it")),
-            }
+            };
+            let cells = if let Some(upgrade) = &mut upgrade { upgrade.cells(&table, cells) } else { cells };
+            write.insert(&table, cells).await?;
             restored += 1;
         }
-        // Revisions never go back, so an ETag from before the restore can't match a later record.
-        let advance = sqlx::query(
-            "UPDATE counter SET generation = $1, revision = CASE WHEN revision > $2 THEN revision ELSE $2 END",
-        );
-        advance.bind(generation + 1).bind(write.revision).execute(&mut *write.transaction).await?;
-        write.commit().await?;
-        if self.bundled {
-            self.load_bundle().await?;
+        if upgrade.is_some() {
+            write.drop_copied_bundle().await?;
         }
+        write.keep_revision_rising().await?;
+        write.commit().await?;
         Ok(restored)
     }
 }
 
 impl Write {
-    /// Empties every table and returns the generation that ends. Bundled data alone counts as empty.
-    async fn clear(&mut self, force: bool) -> Result<i64> {
-        let (generation, own_rows): (i64, i64) = sqlx::query_as(
-            "SELECT generation, (SELECT COUNT(*) FROM changes) + (SELECT COUNT(*) FROM tokens) + (SELECT COUNT(imported) FROM fixes) FROM counter",
+    /// Empties every table, unless the database has data of its own and `force` is not set.
+    async fn clear(&mut self, force: bool) -> Result<()> {
+        let own_rows: i64 = sqlx::query_scalar(
+            "SELECT (SELECT COUNT(*) FROM changes) + (SELECT COUNT(*) FROM tokens) + (SELECT COUNT(*) FROM fixes)",
         )
         .fetch_one(&mut *self.transaction)
         .await?;
@@ -128,12 +122,30 @@ impl Write {
             return Err(StoreError::NotEmpty);
         }
         // The counter row stays, since other writers are waiting on it.
-        for table in TABLES.iter().skip(1).map(|(table, _)| *table).chain(["sessions", "leases"]) {
+        for table in TABLES.iter().skip(1).map(|(table, _)| *table).chain([
+            "sessions",
+            "leases",
+            "fingerprints",
+            "bug_keys",
+            "filings",
+        ]) {
             sqlx::query(AssertSqlSafe(format!("DELETE FROM {table}")))
                 .execute(&mut *self.transaction)
                 .await?;
         }
-        Ok(generation)
+        self.break_with_the_past().await
+    }
+
+    /// Revisions never go back, so an ETag from before a restore can't match a later record.
+    async fn keep_revision_rising(&mut self) -> Result<()> {
+        let restored: i64 =
+            sqlx::query_scalar("SELECT revision FROM counter").fetch_one(&mut *self.transaction).await?;
+        self.revision = self.revision.max(restored);
+        sqlx::query("UPDATE counter SET revision = $1")
+            .bind(self.revision)
+            .execute(&mut *self.transaction)
+            .await?;
+        Ok(())
     }
 
     async fn insert(&mut self, table: &str, cells: Vec<Cell>) -> Result<()> {
@@ -143,7 +155,7 @@ impl Write {
             known.ok_or_else(|| StoreError::BadBackup(format!("a row does not fit the table {table:?}")))?;
         let slots = (1..=cells.len()).map(|number| format!("${number}")).collect::<Vec<_>>().join(", ");
         let statement = match *table {
-            "counter" => format!("UPDATE counter SET ({}) = ({slots})", column_list(columns)),
+            "counter" => "UPDATE counter SET revision = $1".into(),
             _ => format!("INSERT INTO {table} ({}) VALUES ({slots})", column_list(columns)),
         };
         let query = cells.into_iter().zip(columns.split(' ')).fold(

@@ -1,17 +1,12 @@
 //! Reading and writing bugs, layer by layer.
 
-use sqlx::AnyExecutor;
+use futures_util::TryStreamExt;
+use sqlx::{AnyConnection, AssertSqlSafe};
 
-use super::{Result, Store, Write, parsed};
+use super::row::{Row, in_view};
+use super::{Engine, Result, Store, StoreError, StoredBug, Unreadable, Write};
+use crate::bundle::Bundle;
 use crate::record::{Bug, BugId, Layers, Origin};
-
-#[derive(Debug, Clone)]
-pub struct StoredBug {
-    pub bug: Bug,
-    pub revision: i64,
-    pub origin: Origin,
-    pub is_edited: bool,
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
@@ -22,95 +17,94 @@ pub enum Outcome {
     Unchanged,
 }
 
-#[derive(sqlx::FromRow)]
-pub(super) struct Row {
-    pub id: String,
-    revision: i64,
-    bundled: Option<String>,
-    imported: Option<String>,
-    edits: Option<String>,
-}
+/// What an id stands for now: a bug, which may be withdrawn or merged, or nothing.
+pub type Found = std::result::Result<Option<Bug>, Unreadable>;
 
-/// How many rows are in memory at once while all bugs are read.
-const PAGE: i64 = 2000;
-
-impl Row {
-    pub fn layers(&self) -> Result<Layers> {
-        Ok(Layers {
-            bundled: self.bundled.as_deref().map(serde_json::from_str).transpose()?,
-            imported: self.imported.as_deref().map(serde_json::from_str).transpose()?,
-            edits: self.edits.as_deref().map(serde_json::from_str).transpose()?,
-        })
+async fn bug(
+    connection: &mut AnyConnection,
+    engine: Engine,
+    bundle: Bundle,
+    id: &BugId,
+) -> Result<Option<StoredBug>> {
+    match Row::fetch_one(connection, engine, id).await? {
+        Some(row) => Ok(row.stored(bundle)?),
+        None => Ok(bundle.record(id).map(StoredBug::from)),
     }
-
-    fn stored(&self, bundled: bool) -> Result<Option<StoredBug>> {
-        let layers = in_view(self.layers()?, bundled);
-        let (origin, is_edited) = (layers.origin(), layers.edits.is_some());
-        Ok(layers.effective()?.map(|bug| StoredBug { bug, revision: self.revision, origin, is_edited }))
-    }
-}
-
-/// With the bundled data switched off, a bundled record shows only under a team's edits.
-fn in_view(layers: Layers, bundled: bool) -> Layers {
-    Layers { bundled: layers.bundled.filter(|_| bundled || layers.edits.is_some()), ..layers }
-}
-
-async fn row(executor: impl AnyExecutor<'_>, id: &BugId) -> Result<Option<Row>> {
-    Ok(sqlx::query_as("SELECT * FROM bugs WHERE id = $1").bind(id.as_str()).fetch_optional(executor).await?)
 }
 
 impl Store {
     pub async fn bug(&self, id: &BugId) -> Result<Option<StoredBug>> {
-        row(&self.pool, id).await?.map_or(Ok(None), |row| row.stored(self.bundled))
+        bug(&mut *self.pool.acquire().await?, self.engine, self.bundle, id).await
     }
 
-    /// One page of the bugs written since `revision`, in the order of their ids and starting after
-    /// `after`. A bug that is gone comes with `None`. An empty page is the last.
-    pub async fn bugs_since(
+    /// Visits every id in order, those of the bundle too.
+    pub async fn each_id<E: From<StoreError>>(
+        &self,
+        mut visit: impl FnMut(&str, Found) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let query = format!("{} ORDER BY id {}", Row::select_current(self.engine), self.engine.byte_order());
+        let mut rows = sqlx::query_as::<_, Row>(AssertSqlSafe(query)).fetch(&self.pool);
+        let mut bundled = self.bundle.records().peekable();
+        while let Some(row) = rows.try_next().await.map_err(StoreError::from)? {
+            while let Some(record) = bundled.next_if(|record| *record.id < *row.id) {
+                visit(record.id, Ok(Some(record.bug())))?;
+            }
+            bundled.next_if(|record| record.id == row.id);
+            visit(&row.id, row.bug(self.bundle))?;
+        }
+        bundled.try_for_each(|record| visit(record.id, Ok(Some(record.bug()))))
+    }
+
+    /// Visits the ids that were written after `revision`.
+    pub async fn each_id_since<E: From<StoreError>>(
         &self,
         revision: i64,
-        after: Option<&BugId>,
-    ) -> Result<Vec<(BugId, Option<StoredBug>)>> {
-        let query = sqlx::query_as("SELECT * FROM bugs WHERE revision > $1 AND id > $2 ORDER BY id LIMIT $3");
-        let rows: Vec<Row> = query
-            .bind(revision)
-            .bind(after.map_or("", BugId::as_str))
-            .bind(PAGE)
-            .fetch_all(&self.pool)
-            .await?;
-        rows.iter().map(|row| Ok((parsed(&row.id)?, row.stored(self.bundled)?))).collect()
+        mut visit: impl FnMut(&str, Found) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let query = format!("{} WHERE revision > $1", Row::select_current(self.engine));
+        let mut rows = sqlx::query_as::<_, Row>(AssertSqlSafe(query)).bind(revision).fetch(&self.pool);
+        while let Some(row) = rows.try_next().await.map_err(StoreError::from)? {
+            visit(&row.id, row.bug(self.bundle))?;
+        }
+        Ok(())
     }
 
-    pub async fn each_bug<E: From<super::StoreError>>(
+    /// Visits every bug in the order of their ids. One that can't be read is named and skipped.
+    pub async fn each_bug<E: From<StoreError>>(
         &self,
         mut visit: impl FnMut(Bug) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        let mut page = self.bugs_since(0, None).await?;
-        while let Some((last, _)) = page.last().cloned() {
-            page.into_iter().filter_map(|(_, stored)| stored).try_for_each(|stored| visit(stored.bug))?;
-            page = self.bugs_since(0, Some(&last)).await?;
-        }
-        Ok(())
+        self.each_id(|_, found| found.inspect_err(Unreadable::warn).ok().flatten().map_or(Ok(()), &mut visit))
+            .await
     }
 }
 
 impl Write {
     pub async fn bug(&mut self, id: &BugId) -> Result<Option<StoredBug>> {
-        row(&mut *self.transaction, id).await?.map_or(Ok(None), |row| row.stored(self.bundled))
+        bug(&mut self.transaction, self.engine, self.bundle, id).await
     }
 
     pub async fn layers(&mut self, id: &BugId) -> Result<Layers> {
-        row(&mut *self.transaction, id).await?.map_or(Ok(Layers::default()), |row| row.layers())
+        Ok(self.row(id).await?.layers(self.bundle)?)
     }
 
-    pub(super) async fn put_layers(&mut self, id: &BugId, layers: &Layers) -> Result<()> {
+    pub(super) async fn row(&mut self, id: &BugId) -> Result<Row> {
+        let row = Row::fetch_one(&mut self.transaction, self.engine, id).await?;
+        Ok(row.unwrap_or_else(|| Row::blank(id)))
+    }
+
+    /// Replaces `row`. Once the team has edited a bundled bug, its row keeps a copy of that record.
+    pub(super) async fn put_layers(&mut self, row: &Row, layers: &Layers) -> Result<()> {
+        let keeps_copy = layers.edits.is_some() || row.bundled.is_some();
+        let (copy, edition) = if keeps_copy { row.base(self.bundle)? } else { None }.unzip();
         sqlx::query(
-            "INSERT INTO bugs (id, revision, bundled, imported, edits) VALUES ($1, $2, $3, $4, $5)
-             ON CONFLICT (id) DO UPDATE SET revision = $2, bundled = $3, imported = $4, edits = $5",
+            "INSERT INTO bugs (id, revision, bundled, bundled_edition, imported, edits) VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT (id) DO UPDATE SET revision = $2, bundled = $3, bundled_edition = $4, imported = $5, edits = $6",
         )
-        .bind(id.as_str())
+        .bind(&row.id)
         .bind(self.revision)
-        .bind(layers.bundled.as_ref().map(Bug::to_json))
+        .bind(copy.as_ref().map(Bug::to_json))
+        .bind(edition)
         .bind(layers.imported.as_ref().map(Bug::to_json))
         .bind(layers.edits.as_ref().map(serde_json::to_string).transpose()?)
         .execute(&mut *self.transaction)
@@ -120,21 +114,32 @@ impl Write {
 
     /// Stores `bug` as the imported layer. An importer's unreviewed record only adds to a reviewed one.
     pub async fn import(&mut self, bug: &Bug, author: &str) -> Result<Outcome> {
-        let mut layers = self.layers(&bug.id).await?;
-        let before = in_view(layers.clone(), self.bundled);
-        if let (Origin::Local, Some(own)) = (layers.origin(), &mut layers.edits) {
+        let mut row = self.row(&bug.id).await?;
+        // Importing again is how an imported layer that can't be read is repaired.
+        let (mut layers, is_repair) = match row.layers(self.bundle) {
+            Ok(layers) => (layers, false),
+            Err(_) => {
+                row.imported = None;
+                (row.layers(self.bundle)?, true)
+            }
+        };
+        let before = in_view(layers.clone(), self.bundle);
+        if let (Origin::Local, Some(own), false) = (layers.origin(), &mut layers.edits, is_repair) {
             own.entry("unreviewed").or_insert(serde_json::Value::Null);
         }
         match &mut layers.imported {
             Some(reviewed) if bug.unreviewed && !reviewed.unreviewed => reviewed.absorb(bug),
             imported => *imported = Some(bug.clone()),
         }
-        let after = in_view(layers.clone(), self.bundled);
-        if after.upstream() == before.upstream() {
+        let after = in_view(layers.clone(), self.bundle);
+        if !is_repair && after.upstream() == before.upstream() {
             return Ok(Outcome::Unchanged);
         }
-        self.put_layers(&bug.id, &layers).await?;
-        let (before, after) = (before.effective()?, after.effective()?);
+        self.put_layers(&row, &layers).await?;
+        if is_repair {
+            return Ok(Outcome::Changed);
+        }
+        let (before, after) = (before.into_effective()?, after.into_effective()?);
         if before == after {
             return Ok(Outcome::Overridden);
         }
@@ -144,10 +149,11 @@ impl Write {
 
     /// Makes `bug` the effective record, as a team's edit.
     pub async fn edit(&mut self, bug: &Bug, author: &str, action: &str) -> Result<()> {
-        let mut layers = self.layers(&bug.id).await?;
-        let before = in_view(layers.clone(), self.bundled).effective()?;
+        let row = self.row(&bug.id).await?;
+        let before = row.bug(self.bundle)?;
+        let mut layers = row.layers(self.bundle)?;
         layers.edit(bug);
-        self.put_layers(&bug.id, &layers).await?;
+        self.put_layers(&row, &layers).await?;
         self.log(&bug.id, author, action, before.as_ref().map(|before| (before, bug))).await
     }
 }

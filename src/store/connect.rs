@@ -1,86 +1,128 @@
-//! Opens the database, and makes or migrates it.
+//! Finds the database, and opens it for writing: it is made or migrated first.
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::Migrator;
 use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{ConnectOptions, Connection};
+use sqlx::{AnyPool, ConnectOptions, Connection};
 
+use super::filing::filed_until;
 use super::{Engine, Result, Store, StoreError};
+use crate::bundle::Bundle;
 
-pub(super) static MIGRATOR: Migrator = sqlx::migrate!();
+static MIGRATOR: Migrator = sqlx::migrate!();
 
 /// Not `Debug`: the URL may hold a password.
 #[derive(Clone)]
 pub struct Settings {
-    pub data_dir: PathBuf,
+    /// `None` on a system that has no such folder.
+    pub data_dir: Option<PathBuf>,
     pub database_url: Option<String>,
-    pub bundled: bool,
+    pub bundle: Bundle,
+}
+
+pub enum Location {
+    Sqlite(PathBuf),
+    Postgres(String),
 }
 
 /// `secure_delete` makes a purged secret leave the file too.
 const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
+const POSTGRES_SETUP: &str = "SET client_min_messages = warning";
 
 /// How long a request waits for a database that has gone away.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
 
-impl Store {
-    pub async fn open(settings: &Settings) -> Result<Self> {
-        sqlx::any::install_default_drivers();
-        let (engine, url, file) = match settings.database_url.as_deref().filter(|url| !url.is_empty()) {
+impl Settings {
+    pub(super) fn location(&self) -> Result<Location> {
+        let file = match self.database_url.as_deref().filter(|url| !url.is_empty()) {
             Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
-                (Engine::Postgres, url.to_owned(), None)
+                return Ok(Location::Postgres(url.into()));
             }
             Some(url) if !url.starts_with("sqlite:") => return Err(StoreError::UnknownEngine),
-            Some(url) => sqlite(url.parse::<SqliteConnectOptions>()?.get_filename())?,
-            None => sqlite(&settings.data_dir.join("terrata.db"))?,
+            Some(url) => url.parse::<SqliteConnectOptions>()?.get_filename().to_owned(),
+            None => self.data_dir.as_ref().ok_or(StoreError::NoDataFolder)?.join("terrata.db"),
         };
+        Ok(Location::Sqlite(std::path::absolute(&file).map_err(|cause| unusable(&file, cause))?))
+    }
+}
+
+impl Location {
+    pub(super) fn engine(&self) -> Engine {
+        match self {
+            Self::Sqlite(_) => Engine::Sqlite,
+            Self::Postgres(_) => Engine::Postgres,
+        }
+    }
+
+    async fn connect(&self) -> Result<AnyPool> {
+        let pool = AnyPoolOptions::new().max_connections(8).acquire_timeout(ACQUIRE_TIMEOUT);
+        let (pool, options, setup) = match self {
+            Self::Sqlite(file) => {
+                let url = SqliteConnectOptions::new().filename(file).create_if_missing(true).to_url_lossy();
+                // An open connection is what tells a reader that the file may change.
+                (pool.idle_timeout(None).max_lifetime(None), any_options(url.as_str())?, SQLITE_SETUP)
+            }
+            Self::Postgres(url) => {
+                let options = any_options(url)?;
+                // A pool retries until it times out, and then no longer says what was wrong.
+                options.connect().await?.close().await?;
+                (pool, options, POSTGRES_SETUP)
+            }
+        };
+        let pool = pool.after_connect(move |connection, _| {
+            Box::pin(async move { sqlx::raw_sql(setup).execute(connection).await.map(drop) })
+        });
+        Ok(pool.connect_with(options).await?)
+    }
+}
+
+impl Store {
+    pub async fn open(settings: &Settings) -> Result<Self> {
+        let location = settings.location()?;
         // PostgreSQL's migrations take a lock of their own; SQLite's would race.
-        let _lock = file.as_deref().map(lock).transpose()?;
-        let options: AnyConnectOptions = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
-        if engine == Engine::Postgres {
-            // A pool retries until it times out, and then no longer says what was wrong.
-            options.connect().await?.close().await?;
-        }
-        let pool = AnyPoolOptions::new().max_connections(8).acquire_timeout(ACQUIRE_TIMEOUT).after_connect(
-            move |connection, _| {
-                Box::pin(async move {
-                    let setup = if engine == Engine::Sqlite {
-                        SQLITE_SETUP
-                    } else {
-                        "SET client_min_messages = warning"
-                    };
-                    sqlx::raw_sql(setup).execute(connection).await.map(drop)
-                })
-            },
-        );
-        let store = Self { pool: pool.connect_with(options).await?, engine, bundled: settings.bundled };
-        store.migrate(file.as_deref()).await?;
-        if settings.bundled {
-            store.load_bundle().await?;
-        }
+        let _lock = match &location {
+            Location::Sqlite(file) => Some(create_and_lock(file).map_err(|cause| unusable(file, cause))?),
+            Location::Postgres(_) => None,
+        };
+        let store =
+            Self { pool: location.connect().await?, engine: location.engine(), bundle: settings.bundle };
+        store.migrate(&location).await?;
+        store.file_what_others_wrote().await?;
         Ok(store)
     }
 
-    async fn migrate(&self, file: Option<&Path>) -> Result<()> {
-        let applied =
-            sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations").fetch_one(&self.pool).await;
-        match (applied.ok().flatten(), file) {
-            (Some(applied), _) if applied > schema_version() => return Err(StoreError::Newer(applied)),
-            (Some(applied), _) if applied == schema_version() => return Ok(()),
-            (Some(applied), Some(file)) => {
-                let copy = file.with_extension(format!("format-{applied}-{}.db", super::now()));
-                sqlx::query("VACUUM INTO $1")
-                    .bind(copy.to_string_lossy().into_owned())
-                    .execute(&self.pool)
-                    .await?;
+    async fn migrate(&self, location: &Location) -> Result<()> {
+        let format = self.engine.format(&mut *self.pool.acquire().await?).await?;
+        match (format, location) {
+            (Some(format), _) if format > schema_version() => return Err(StoreError::Newer(format)),
+            (Some(format), _) if format == schema_version() => return Ok(()),
+            (Some(format), Location::Sqlite(file)) => {
+                self.copy_to(&file.with_extension(format!("format-{format}-{}.db", super::now()))).await?;
             }
             _ => {}
         }
         MIGRATOR.run(&self.pool).await.map_err(StoreError::Migration)
+    }
+
+    async fn copy_to(&self, copy: &Path) -> Result<()> {
+        private_file(copy).map_err(|cause| unusable(copy, cause))?;
+        sqlx::query("VACUUM INTO $1").bind(copy.to_string_lossy().into_owned()).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Any commit does it; this makes one if a migration or another algorithm has left rows without keys.
+    async fn file_what_others_wrote(&self) -> Result<()> {
+        let filed = filed_until(&mut *self.pool.acquire().await?).await?;
+        let revision: i64 = sqlx::query_scalar("SELECT revision FROM counter").fetch_one(&self.pool).await?;
+        if filed < revision {
+            self.write().await?.commit().await?;
+        }
+        Ok(())
     }
 }
 
@@ -88,33 +130,35 @@ pub(super) fn schema_version() -> i64 {
     MIGRATOR.iter().map(|migration| migration.version).max().unwrap_or_default()
 }
 
-fn sqlite(file: &Path) -> Result<(Engine, String, Option<PathBuf>)> {
-    let file = std::path::absolute(file).map_err(|cause| unusable(file, cause))?;
-    let url = SqliteConnectOptions::new().filename(&file).create_if_missing(true).to_url_lossy();
-    Ok((Engine::Sqlite, url.into(), Some(file)))
+pub(super) fn any_options(url: &str) -> Result<AnyConnectOptions> {
+    sqlx::any::install_default_drivers();
+    Ok(url.parse::<AnyConnectOptions>()?.disable_statement_logging())
 }
 
-/// Makes the database's folder and file, for their owner alone, and waits for any other process that is opening it.
-fn lock(file: &Path) -> Result<File> {
-    let open = |path: &Path| {
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        options.append(true).create(true).open(path)
-    };
-    let locked = || {
-        fs::create_dir_all(file.parent().unwrap_or(file))?;
-        let lock = open(&file.with_extension("lock"))?;
-        lock.lock()?;
-        // Closing a descriptor of an open database would drop this process's locks on it.
-        if !file.exists() {
-            open(file)?;
-        }
-        Ok(lock)
-    };
-    locked().map_err(|cause| unusable(file, cause))
+pub(super) fn lock_file(database: &Path) -> PathBuf {
+    database.with_extension("lock")
 }
 
-fn unusable(file: &Path, cause: std::io::Error) -> StoreError {
+/// Makes the database's folder and file, and waits for any other process that is opening it.
+fn create_and_lock(file: &Path) -> io::Result<File> {
+    fs::create_dir_all(file.parent().unwrap_or(file))?;
+    let lock = private_file(&lock_file(file))?;
+    lock.lock()?;
+    // Closing a descriptor of an open database would drop this process's locks on it.
+    if !file.exists() {
+        private_file(file)?;
+    }
+    Ok(lock)
+}
+
+/// Opens a file, or makes it for its owner alone.
+fn private_file(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.append(true).create(true).open(path)
+}
+
+fn unusable(file: &Path, cause: io::Error) -> StoreError {
     StoreError::DataFolder { path: file.parent().unwrap_or(file).display().to_string(), cause }
 }

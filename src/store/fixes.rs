@@ -1,55 +1,76 @@
-//! Each provider's table of fixes.
+//! The fixes that were imported, as one table of text for each provider.
+
+use std::sync::Arc;
 
 use jiff::Timestamp;
+use sqlx::{AnyConnection, AnyExecutor};
 
 use super::{Result, Store, Write, now, parsed, time};
+use crate::bundle::Bundle;
 use crate::record::FixList;
 use crate::terraform::Provider;
 
-/// Still text, since most runs need the fixes of one provider only.
+/// Still text, since most questions need a few of its rows only.
 #[derive(Debug, Clone)]
-pub struct StoredFixes {
+pub struct ImportedFixes {
     pub provider: Provider,
-    pub tables: Vec<String>,
+    pub table: Arc<str>,
     pub imported_at: Option<Timestamp>,
 }
 
-type Row = (String, Option<String>, Option<String>, Option<i64>);
+type Row = (String, String, Option<i64>);
+
+fn decoded(rows: Vec<Row>) -> Vec<ImportedFixes> {
+    let decode = |(provider, table, at): Row| {
+        let provider =
+            provider.parse().inspect_err(|error| tracing::warn!("stored fixes are skipped: {error}")).ok()?;
+        Some(ImportedFixes { provider, table: table.into(), imported_at: at.map(time) })
+    };
+    rows.into_iter().filter_map(decode).collect()
+}
+
+pub(super) async fn named(connection: &mut AnyConnection, name: &str) -> Result<Vec<ImportedFixes>> {
+    let query = sqlx::query_as(
+        "SELECT provider, imported, imported_at FROM fixes WHERE imported IS NOT NULL AND provider LIKE $1",
+    );
+    let mut found = decoded(query.bind(format!("%{name}")).fetch_all(connection).await?);
+    found.retain(|fixes| fixes.provider.name() == name);
+    Ok(found)
+}
+
+/// The provider's fixes: those bundled, and those imported.
+async fn lists(
+    executor: impl AnyExecutor<'_>,
+    bundle: Bundle,
+    provider: &Provider,
+) -> Result<(FixList, FixList)> {
+    let query = sqlx::query_scalar("SELECT imported FROM fixes WHERE provider = $1").bind(provider.as_str());
+    let imported: Option<String> = query.fetch_optional(executor).await?.flatten();
+    Ok((parsed(bundle.fixes_of(provider).unwrap_or_default())?, parsed(&imported.unwrap_or_default())?))
+}
 
 impl Store {
-    pub async fn fixes_since(&self, revision: i64) -> Result<Vec<StoredFixes>> {
-        let query =
-            sqlx::query_as("SELECT provider, bundled, imported, imported_at FROM fixes WHERE revision > $1");
-        let rows: Vec<Row> = query.bind(revision).fetch_all(&self.pool).await?;
-        let stored = |(provider, bundled, imported, at): Row| {
-            let tables = bundled.filter(|_| self.bundled).into_iter().chain(imported).collect();
-            Ok(StoredFixes { provider: parsed(&provider)?, tables, imported_at: at.map(time) })
-        };
-        rows.into_iter().map(stored).collect()
+    pub async fn fixes_imported_since(&self, revision: i64) -> Result<Vec<ImportedFixes>> {
+        let query = sqlx::query_as(
+            "SELECT provider, imported, imported_at FROM fixes WHERE imported IS NOT NULL AND revision > $1",
+        );
+        Ok(decoded(query.bind(revision).fetch_all(&self.pool).await?))
+    }
+
+    /// The provider's fixes, bundled and imported together.
+    pub async fn fixes(&self, provider: &Provider) -> Result<FixList> {
+        let (mut fixes, imported) = lists(&self.pool, self.bundle, provider).await?;
+        fixes.absorb(imported);
+        Ok(fixes)
     }
 }
 
 impl Write {
-    /// The provider's fixes: those bundled, and those imported.
-    pub async fn fixes(&mut self, provider: &Provider) -> Result<(FixList, FixList)> {
-        let query =
-            sqlx::query_as("SELECT bundled, imported FROM fixes WHERE provider = $1").bind(provider.as_str());
-        let (bundled, imported): (Option<String>, Option<String>) =
-            query.fetch_optional(&mut *self.transaction).await?.unwrap_or_default();
-        Ok((
-            parsed(&bundled.filter(|_| self.bundled).unwrap_or_default())?,
-            parsed(&imported.unwrap_or_default())?,
-        ))
-    }
-
     /// Adds to the provider's imported fixes, and returns how many were not yet known.
     pub async fn import_fixes(&mut self, provider: &Provider, list: FixList) -> Result<usize> {
-        let (bundled, mut imported) = self.fixes(provider).await?;
-        let added = list
-            .fixes
-            .iter()
-            .filter(|fix| !bundled.fixes.contains(fix) && !imported.fixes.contains(fix))
-            .count();
+        let (bundled, mut imported) = lists(&mut *self.transaction, self.bundle, provider).await?;
+        let is_new = |fix: &&_| !bundled.fixes.contains(*fix) && !imported.fixes.contains(*fix);
+        let added = list.fixes.iter().filter(is_new).count();
         imported.absorb(list);
         sqlx::query(
             "INSERT INTO fixes (provider, revision, imported, imported_at) VALUES ($1, $2, $3, $4)

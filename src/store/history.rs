@@ -103,14 +103,17 @@ impl Write {
                 .execute(&mut *self.transaction)
                 .await?;
             }
-            let mut layers = self.layers(id).await?;
-            let Some(effective) = layers.effective()?.as_ref().map(clean) else { continue };
+            let row = self.row(id).await?;
+            let mut layers = row.layers(self.bundle)?;
+            let Some(effective) = layers.clone().into_effective()?.as_ref().map(clean) else { continue };
             // The clean fields become the team's edits first, so that importing the source again can't bring it back.
             layers.edit(&effective);
             layers.imported = layers.imported.as_ref().map(clean);
-            self.put_layers(id, &layers).await?;
+            self.put_layers(&row, &layers).await?;
             self.log(id, author, "purge", Some((&effective, &effective))).await?;
         }
+        // An index keeps what is deleted from it for a while.
+        self.break_with_the_past().await?;
         Ok(holders)
     }
 }

@@ -3,35 +3,40 @@
 mod access;
 mod backup;
 mod bugs;
-mod bundle;
 mod connect;
+mod engine;
+mod filing;
 mod fixes;
+mod format_1;
 mod history;
+mod position;
+mod reader;
+mod row;
 mod sightings;
 mod sources;
 
 pub use access::{Role, SESSION_SECONDS, Token, TokenName};
-pub use bugs::{Outcome, StoredBug};
+pub use bugs::{Found, Outcome};
 pub use connect::Settings;
-pub use fixes::StoredFixes;
+pub use fixes::ImportedFixes;
 pub use history::Change;
 use jiff::Timestamp;
+pub use position::Position;
+pub use reader::{Reader, Rows};
+pub use row::{StoredBug, Unreadable};
 pub use sightings::{DayRow, SightingRow};
 pub use sources::{Lease, SourceStatus};
 use sqlx::{Any, AnyPool, Transaction};
 
+use self::engine::Engine;
+use crate::bundle::Bundle;
+
+/// What a team has imported and edited. Its bugs lie over those of the bundle.
 #[derive(Debug, Clone)]
 pub struct Store {
     pool: AnyPool,
     engine: Engine,
-    /// Whether the bundled bugs and fixes are in view.
-    bundled: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Engine {
-    Sqlite,
-    Postgres,
+    bundle: Bundle,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -40,6 +45,8 @@ pub enum StoreError {
     Database(sqlx::Error),
     #[error("the database URL must start with sqlite: or postgres://")]
     UnknownEngine,
+    #[error("this system has no data folder; set TERRATA_DATA_DIR")]
+    NoDataFolder,
     #[error("the data folder {path} can't be used: {cause}")]
     DataFolder { path: String, cause: std::io::Error },
     #[error("the data was written by a newer Terrata (format {0}); upgrade this binary")]
@@ -48,6 +55,8 @@ pub enum StoreError {
     Migration(sqlx::migrate::MigrateError),
     #[error("a stored record is damaged: {0}")]
     Damaged(String),
+    #[error(transparent)]
+    Unreadable(#[from] Unreadable),
     #[error("there is already a token named {0}; revoke it first, or choose another name")]
     TokenExists(TokenName),
     #[error("there is no token named {0}")]
@@ -84,36 +93,28 @@ impl From<serde_json::Error> for StoreError {
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
-/// How far the data has come.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, sqlx::FromRow)]
-pub struct Position {
-    pub generation: i64,
-    pub revision: i64,
-}
-
 /// A transaction that holds the counter row. Dropping it rolls everything back.
 pub struct Write {
     transaction: Transaction<'static, Any>,
     revision: i64,
-    bundled: bool,
+    engine: Engine,
+    bundle: Bundle,
 }
 
 impl Store {
-    pub async fn position(&self) -> Result<Position> {
-        Ok(sqlx::query_as("SELECT generation, revision FROM counter").fetch_one(&self.pool).await?)
+    pub fn bundle(&self) -> Bundle {
+        self.bundle
     }
 
     pub async fn write(&self) -> Result<Write> {
         let mut transaction = self.begin().await?;
         let next = sqlx::query_scalar("UPDATE counter SET revision = revision + 1 RETURNING revision");
         let revision = next.fetch_all(&mut *transaction).await?.pop().ok_or(sqlx::Error::RowNotFound)?;
-        Ok(Write { transaction, revision, bundled: self.bundled })
+        Ok(Write { transaction, revision, engine: self.engine, bundle: self.bundle })
     }
 
-    /// SQLite takes its write lock at once, since it can't wait for one in the middle of a transaction.
     async fn begin(&self) -> Result<Transaction<'static, Any>> {
-        let statement = if self.engine == Engine::Sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" };
-        Ok(self.pool.begin_with(statement).await?)
+        Ok(self.pool.begin_with(self.engine.begin_write()).await?)
     }
 
     pub async fn close(&self) {
@@ -122,7 +123,9 @@ impl Store {
 }
 
 impl Write {
-    pub async fn commit(self) -> Result<()> {
+    pub async fn commit(mut self) -> Result<()> {
+        self.file_changed_bugs().await?;
+        self.mark_position().await?;
         Ok(self.transaction.commit().await?)
     }
 }

@@ -6,6 +6,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::catalog::CatalogError;
 use crate::curation::CurationError;
 use crate::paste::PasteError;
 use crate::service::ServiceError;
@@ -95,6 +96,7 @@ impl From<StoreError> for WebError {
                 StatusCode::SERVICE_UNAVAILABLE,
                 "the database's disk is full, read-only or failing; nothing was changed",
             ),
+            StoreError::Unreadable(_) => Self::new(StatusCode::INTERNAL_SERVER_ERROR, error),
             StoreError::Database(_) => {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "the database is unavailable; try again shortly")
             }
@@ -121,7 +123,14 @@ impl From<CurationError> for WebError {
 impl From<ServiceError> for WebError {
     fn from(error: ServiceError) -> Self {
         match error {
-            ServiceError::Store(error) => error.into(),
+            ServiceError::Store(error) | ServiceError::Catalog(CatalogError::Store(error)) => error.into(),
+            ServiceError::Catalog(error) => {
+                tracing::error!(%error, "a look-up failed");
+                Self::new(
+                    StatusCode::INTERNAL_SERVER_ERROR,
+                    "the search index failed; the server's log has the cause",
+                )
+            }
             ServiceError::Curation(error) => error.into(),
             ServiceError::Audit(_) => Self::unprocessable(error),
             ServiceError::Remote(_) => Self::new(StatusCode::BAD_GATEWAY, error),

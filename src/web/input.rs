@@ -10,7 +10,7 @@ use utoipa::IntoParams;
 
 use super::{App, Result, WebError};
 use crate::audit::{AuditReport, IgnoreList, Project};
-use crate::catalog::Query;
+use crate::index::Query;
 use crate::matcher::Given;
 use crate::record::BugId;
 use crate::service::{Advisor, Effort};

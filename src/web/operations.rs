@@ -8,7 +8,7 @@ use axum::routing::get;
 
 use super::Shared;
 
-/// The server listens only once its snapshot is loaded, and matches from that even without a
+/// The server listens only once its index is open, and matches from that even without a
 /// database. So whenever it answers at all, it is ready.
 pub fn health() -> Router<Shared> {
     Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(async || "ready\n"))

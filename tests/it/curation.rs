@@ -131,33 +131,35 @@ async fn edits_survive_a_new_import_and_a_new_binary() {
         team.change(id, json!({"action": "add-note", "text": "Ours."}), 200).await;
     }
     team.instance.import(&[with(bug("size"), json!({"title": "Newer"}))]).expect(0);
-    // As if an older binary had written other data, including two records that this one no longer has.
-    let older = "UPDATE counter SET bundled_edition = 1, bundled_digest = 'older';
-        UPDATE bugs SET bundled = replace(bundled, 'cluster group', 'older words') WHERE id = 'lxd-546';
-        INSERT INTO bugs SELECT 'gone', 1, replace(bundled, 'lxd-546', 'gone'), NULL, NULL FROM bugs WHERE id = 'lxd-546';
-        INSERT INTO bugs SELECT 'kept', 1, replace(bundled, 'lxd-546', 'kept'), NULL, edits FROM bugs WHERE id = 'lxd-546'";
-    team.instance.sql(older).await;
-    let titles_with_notes = || {
-        let bugs = team
-            .instance
-            .export()
-            .into_iter()
-            .filter(|bug| bug["notes"][0]["text"] == "Ours." || bug["id"] == "gone");
-        bugs.map(|bug| {
-            format!(
-                "{} {}",
-                bug["id"],
-                &bug["title"].as_str().unwrap().replace("Instance aimed at a ", "")[..5]
-            )
-        })
-        .collect::<Vec<_>>()
+    let title_under_the_note = |id: &str| {
+        let bug = team.instance.export().into_iter().find(|bug| bug["id"] == id).unwrap();
+        assert_eq!(bug["notes"][0]["text"], "Ours.");
+        bug["title"].as_str().unwrap().to_owned()
     };
-    assert_eq!(titles_with_notes(), ["\"acme-size\" Newer", "\"kept\" older", "\"lxd-546\" clust"]);
+    assert_eq!(title_under_the_note("acme-size"), "Newer");
 
-    let newer = "UPDATE counter SET bundled_edition = 99999999, bundled_digest = 'newer';
-        UPDATE bugs SET bundled = replace(bundled, 'cluster group', 'newer words') WHERE id = 'lxd-546'";
-    team.instance.sql(newer).await;
-    assert_eq!(titles_with_notes()[2], "\"lxd-546\" newer");
+    // As if an older binary had stored the edits, on two records of which this one has only one.
+    let older = "UPDATE bugs SET bundled_edition = 1, bundled = replace(bundled, 'cluster group', 'other words') WHERE id = 'lxd-546';
+        INSERT INTO bugs SELECT 'kept', 1, replace(bundled, 'lxd-546', 'kept'), NULL, edits, 1 FROM bugs WHERE id = 'lxd-546'";
+    team.instance.sql(older).await;
+    assert_holds(&title_under_the_note("lxd-546"), "cluster group");
+    assert_holds(&title_under_the_note("kept"), "other words");
+
+    // As if a newer one had. Editing again must not put this binary's record in its place.
+    team.instance.sql("UPDATE bugs SET bundled_edition = 99999999 WHERE id = 'lxd-546'").await;
+    team.change("lxd-546", json!({"action": "add-note", "text": "Again."}), 200).await;
+    assert_holds(&title_under_the_note("lxd-546"), "other words");
+}
+
+#[tokio::test]
+async fn the_first_edit_of_a_bundled_bug_is_guarded_like_any_other() {
+    let Team { server, token, instance: _instance } = Team::of(Instance::bundled().await).await;
+    let read = server.get("/api/v1/bugs/lxd-546").expect(200).await;
+    let tag = read.headers()["etag"].clone();
+    let edited = with(read.json().await.unwrap(), json!({"title": "Ours"}));
+    server.put(&edited, &token).problem(428, "If-Match").await;
+    server.put(&edited, &token).header("if-match", &tag).expect(200).await;
+    server.put(&edited, &token).header("if-match", &tag).expect(412).await;
 }
 
 #[tokio::test]
@@ -175,7 +177,8 @@ async fn a_purged_secret_leaves_records_history_and_files() {
         .await;
     assert_eq!(purged["bugs"].as_array().unwrap().len(), 2);
     assert_eq!(team.instance.export()[0]["notes"][0]["text"], "Use \"[purged]\" here.");
-    assert!(!team.instance.stored().contains("et-word"));
+    // The index keeps each word on its own too.
+    assert!(!team.instance.stored().contains("et-word") && !team.instance.stored().contains("3cr"));
 }
 
 #[tokio::test]

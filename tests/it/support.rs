@@ -1,5 +1,6 @@
 //! An instance to test: its data, its commands and its servers.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -8,8 +9,9 @@ use std::time::Duration;
 use reqwest::{Method, RequestBuilder, Response};
 use scraper::{Html, Selector};
 use serde_json::{Value, json};
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, PgConnection};
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_terrata");
 
@@ -120,30 +122,41 @@ impl Instance {
         self.run(&format!("token create {role} --role {role}")).expect(0).stdout.trim().into()
     }
 
-    /// Runs SQL on the instance's database, behind the product's back.
-    pub async fn sql(&self, statement: &'static str) {
+    pub async fn connect(&self) -> AnyConnection {
         sqlx::any::install_default_drivers();
         let file = format!("sqlite://{}", self.path("my%20data%3F/terrata.db").display());
-        let mut connection = sqlx::AnyConnection::connect(if self.database_url.is_empty() {
-            &file
-        } else {
-            &self.database_url
-        })
-        .await
-        .unwrap();
-        sqlx::raw_sql(statement).execute(&mut connection).await.unwrap();
+        AnyConnection::connect(if self.database_url.is_empty() { &file } else { &self.database_url })
+            .await
+            .unwrap()
+    }
+
+    /// Runs SQL on the instance's database, behind the product's back.
+    pub async fn sql(&self, statements: &str) {
+        let mut connection = self.connect().await;
+        sqlx::raw_sql(AssertSqlSafe(statements)).execute(&mut connection).await.unwrap();
         connection.close().await.unwrap();
     }
 
-    /// All that is stored, as text: the backup and, on SQLite, the raw files.
+    /// The result of a query for one column of text.
+    pub async fn column(&self, query: &'static str) -> Vec<String> {
+        let mut connection = self.connect().await;
+        let cells = sqlx::query_scalar(query).fetch_all(&mut connection).await.unwrap();
+        connection.close().await.unwrap();
+        cells
+    }
+
+    /// Every file in the instance's folder, with its content.
+    pub fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let files = WalkDir::new(self.folder.path()).into_iter().flatten();
+        files.filter_map(|file| Some((file.path().to_owned(), std::fs::read(file.path()).ok()?))).collect()
+    }
+
+    /// All that is stored, as text: the backup, and the raw files of the data folder.
     pub fn stored(&self) -> String {
         self.run("backup dump").expect(0);
-        let files =
-            std::fs::read_dir(self.path("my data?")).into_iter().flatten().map(|entry| entry.unwrap().path());
-        files
-            .chain([self.path("dump")])
-            .map(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).into_owned())
-            .collect()
+        let mut files = self.files();
+        files.retain(|file, _| file.starts_with(self.path("my data?")) || *file == self.path("dump"));
+        files.values().map(|content| String::from_utf8_lossy(content)).collect()
     }
 
     pub async fn serve(&self, flags: &str) -> Server {

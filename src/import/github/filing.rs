@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use super::thread::{Error, Releases, Thread};
-use crate::catalog::Entry;
 use crate::import::Tally;
-use crate::record::{Bug, BugId, State};
+use crate::record::{Bug, BugId, Entry, State};
 use crate::store::{Outcome, StoreError, Write};
 use crate::terraform::Provider;
 
@@ -101,7 +100,7 @@ impl<'a> Filing<'a> {
             (None, None) => return Ok(None),
         };
         let layers = write.layers(&stand_in.id).await?;
-        let known = layers.effective()?;
+        let known = layers.clone().into_effective()?;
         // A passer-by's word is enough only if the errors agree.
         let agrees = || {
             known.iter().flat_map(Bug::signatures).any(|known| known.is_about_the_same(&error.signatures[0]))

@@ -21,8 +21,7 @@ use self::filing::Filing;
 use self::model::{Comments, Event, Issue, Release};
 use self::thread::{Releases, Thread, Tracker};
 use super::{ImportError, Run, Summary, Tally, changelog};
-use crate::catalog::Entry;
-use crate::record::Bug;
+use crate::record::{Bug, Entry};
 use crate::store::StoreError;
 use crate::terraform::{Provider, Version};
 
@@ -196,9 +195,8 @@ impl Import<'_> {
             Ok::<_, StoreError>(())
         };
         self.run.store.each_bug(keep).await?;
-        let (bundled, imported) = self.run.store.write().await?.fixes(self.provider).await?;
         let mut citing = position.citing.clone();
-        for fix in bundled.fixes.iter().chain(&imported.fixes) {
+        for fix in self.run.store.fixes(self.provider).await?.fixes {
             fix.refs
                 .iter()
                 .for_each(|number| _ = citing.entry(*number).or_default().insert(fix.version.clone()));

@@ -8,11 +8,10 @@ use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::catalog::Entry;
 use crate::curation::{Basis, CurationError};
 use crate::diagnostic::Kind;
-use crate::record::Bug;
-use crate::service::Found;
+use crate::index::Found;
+use crate::record::{Bug, Entry};
 use crate::store::StoredBug;
 use crate::web::body::Parsed;
 use crate::web::identity::Viewer;

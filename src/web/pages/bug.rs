@@ -8,9 +8,8 @@ use serde::Deserialize;
 
 use super::timeline::Timeline;
 use super::{filters, form_page};
-use crate::catalog::Entry;
 use crate::curation::{Action, Basis};
-use crate::record::{Bug, BugId, Certainty, Origin, State as IssueState};
+use crate::record::{Bug, BugId, Certainty, Entry, Origin, State as IssueState};
 use crate::service::{Effort, Shown};
 use crate::store::StoredBug;
 use crate::terraform::Version;

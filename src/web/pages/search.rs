@@ -8,9 +8,9 @@ use axum::extract::{Query, State};
 use axum::response::Response;
 
 use super::{filters, page};
-use crate::catalog::Entry;
 use crate::diagnostic::Kind;
-use crate::service::Found;
+use crate::index::Found;
+use crate::record::Entry;
 use crate::web::identity::Viewer;
 use crate::web::input::Search;
 use crate::web::{Result, Shared};
