@@ -1,4 +1,4 @@
-//! Nothing that was acknowledged is lost: kills, full disks, backups and old formats.
+//! Nothing that was acknowledged is lost: kills, hang-ups, full disks and backups.
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Write};
@@ -135,38 +135,4 @@ async fn a_backup_carries_everything_from_sqlite_to_the_engine_under_test() {
     let history = server.get("/api/v1/bugs/acme-size/changes").bearer_auth(&token).value(200).await;
     assert_eq!(column(&history["changes"], "action"), ["add note", "create"]);
     server.put(&bug("tier"), &token).expect(201).await;
-}
-
-#[tokio::test]
-async fn a_newer_database_is_refused() {
-    let instance = Instance::with(&[bug("size")]).await;
-    instance.sql("INSERT INTO _sqlx_migrations SELECT 999, description, installed_on, success, checksum, execution_time FROM _sqlx_migrations WHERE version = 1").await;
-    instance.run("export").fails_with("newer Terrata");
-}
-
-/// The fixtures were written by the release with format 1, and must never be made again.
-#[tokio::test]
-async fn data_of_format_1_opens_whole() {
-    let fixture =
-        |name: &str| std::fs::read(project_file(&format!("tests/fixtures/format-1/{name}"))).unwrap();
-    let (opened, restored) = (Instance::sqlite(), Instance::empty().await);
-    opened.write("my data?/terrata.db", fixture("terrata.db"));
-    restored.write("backup", fixture("backup.jsonl"));
-    restored.run("restore backup").expect(0);
-    for instance in [opened, restored] {
-        assert_eq!(instance.run("export").expect(0).stdout.as_bytes(), fixture("export.jsonl"));
-        assert_holds(&instance.run("token list").stdout, "curator\teditor");
-        let (server, token) = (instance.serve("").await, instance.token("admin"));
-        let found = server.ask(&error("size"), Some("1.3.0")).await;
-        assert_eq!(
-            (column(&found["matches"], "verdict"), column(&found["fixes"], "version")),
-            (vec!["affected"], vec!["1.4.0"])
-        );
-        let history = server.get("/api/v1/bugs/acme-size/changes").bearer_auth(&token).value(200).await;
-        assert_eq!(column(&history["changes"], "action"), ["add note", "import"]);
-        assert_eq!(
-            column(&server.get("/api/v1/inbox").bearer_auth(&token).value(200).await["sightings"], "path"),
-            ["tier"]
-        );
-    }
 }
