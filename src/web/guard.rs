@@ -1,15 +1,14 @@
-//! What stands before every handler: the rate limit, the role, the cross-site check and the body limit.
+//! What stands before every handler: the rate limit, the role and the body limit.
 
 use std::net::SocketAddr;
 
 use axum::extract::{ConnectInfo, Request, State};
-use axum::http::header::{HOST, ORIGIN};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::http::{HeaderName, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::identity::{Client, Credential, Viewer, text};
+use super::identity::{Client, Credential, Viewer};
 use super::{App, Result, Shared, WebError};
 use crate::store::Role;
 
@@ -18,9 +17,6 @@ pub enum Need {
     Nothing,
     Role(Role),
 }
-
-/// Forms that change nothing, and so may be sent from anywhere.
-const HARMLESS_FORMS: [&str; 2] = ["/match", "/audit"];
 
 pub async fn guard(
     State((app, need)): State<(Shared, Need)>,
@@ -35,7 +31,6 @@ pub async fn guard(
         app.admission.check_rate(&client)?;
         viewer = app.identify(&client, &parts.headers).await?;
         authorize(&app, need, &client, &viewer, &parts)?;
-        check_origin(&parts)?;
         app.admission.receive(body).await
     };
     let mut response = match admitted.await {
@@ -69,25 +64,6 @@ fn authorize(app: &App, need: Need, client: &Client, viewer: &Viewer, request: &
             format!("this needs a token with the role {role}, sent as `Authorization: Bearer`"),
         )),
     }
-}
-
-/// Every browser names the origin of a form that it sends; a client that names none is not a browser.
-fn check_origin(request: &Parts) -> Result<()> {
-    if request.method.is_safe() || is_api(request) || HARMLESS_FORMS.contains(&request.uri.path()) {
-        return Ok(());
-    }
-    let header = |name: HeaderName| text(&request.headers, &name);
-    let is_own_host = |origin: &str| {
-        let host = origin.split_once("://").map(|(_, host)| host);
-        host.is_some() && [header(HOST), header(HeaderName::from_static("x-forwarded-host"))].contains(&host)
-    };
-    let is_same_origin = match header(HeaderName::from_static("sec-fetch-site")) {
-        Some(site) => ["same-origin", "none"].contains(&site),
-        None => header(ORIGIN).is_none_or(is_own_host),
-    };
-    is_same_origin
-        .then_some(())
-        .ok_or_else(|| WebError::new(StatusCode::FORBIDDEN, "this form was sent from another site"))
 }
 
 fn is_api(request: &Parts) -> bool {

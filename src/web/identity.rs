@@ -3,9 +3,10 @@
 use std::net::IpAddr;
 use std::str::FromStr;
 
-use axum::http::header::{AUTHORIZATION, COOKIE, HOST};
-use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName, StatusCode};
+use axum_extra::extract::CookieJar;
+use axum_extra::headers::authorization::Bearer;
+use axum_extra::headers::{Authorization, HeaderMapExt, Host};
 use ipnet::IpNet;
 
 use super::{App, Result, WebError};
@@ -99,10 +100,11 @@ impl AccessSettings {
             .find(|hop| !is_proxy(hop))
             .filter(|_| is_proxy(&peer));
         // Checking the host keeps a rebound DNS name from reading a local server through a browser.
-        let host = text(headers, &HOST).and_then(|host| host.parse::<Authority>().ok());
+        let host = headers.typed_get::<Host>();
         let is_direct = !FORWARDING_HEADERS.iter().any(|name| headers.contains_key(*name));
-        let is_local =
-            peer.is_loopback() && is_direct && host.is_some_and(|host| crate::is_loopback_host(host.host()));
+        let is_local = peer.is_loopback()
+            && is_direct
+            && host.is_some_and(|host| crate::is_loopback_host(host.hostname()));
         Client { address: forwarded.unwrap_or(peer), is_local, is_proxied: is_proxy(&peer) }
     }
 
@@ -130,17 +132,16 @@ impl AccessSettings {
 impl App {
     pub(super) async fn identify(&self, client: &Client, headers: &HeaderMap) -> Result<Viewer> {
         let by = |credential| move |token: Token| Account { name: token.name, role: token.role, credential };
-        let bearer = text(headers, &AUTHORIZATION)
-            .and_then(|value| value.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        let bearer = headers.typed_get::<Authorization<Bearer>>();
+        let cookies = CookieJar::from_headers(headers);
         let vouched = self.access.proxy_account(client, headers);
-        let account = match (bearer, session(headers)) {
+        let account = match (bearer, cookies.get(SESSION_COOKIE)) {
             // A proxy may pass on its identity provider's token, which is not one of ours.
-            (Some((_, secret)), _) => {
+            (Some(bearer), _) => {
                 let account = self
                     .service
                     .archive()
-                    .token_by_secret(secret)
+                    .token_by_secret(bearer.token())
                     .await?
                     .map(by(Credential::Bearer))
                     .or(vouched);
@@ -154,7 +155,7 @@ impl App {
             (None, Some(session)) => self
                 .service
                 .archive()
-                .token_by_session(session)
+                .token_by_session(session.value())
                 .await?
                 .map(by(Credential::Session))
                 .or(vouched),
@@ -166,12 +167,6 @@ impl App {
 
 pub fn text<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
-}
-
-pub fn session(headers: &HeaderMap) -> Option<&str> {
-    let mut cookies =
-        headers.get_all(COOKIE).iter().filter_map(|list| list.to_str().ok()).flat_map(|list| list.split(';'));
-    cookies.find_map(|cookie| cookie.trim().strip_prefix(SESSION_COOKIE)?.strip_prefix('='))
 }
 
 impl FromStr for GroupRole {

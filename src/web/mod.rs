@@ -7,6 +7,7 @@ mod error;
 mod guard;
 mod identity;
 mod input;
+mod layers;
 mod metrics;
 mod observe;
 mod operations;
@@ -24,6 +25,7 @@ pub use server::serve;
 use self::admission::Admission;
 use self::error::WebError;
 use self::guard::Need;
+use self::layers::same_origin_only;
 use self::metrics::Metrics;
 use crate::matcher::{Answer, Given};
 use crate::service::{Advisor, Service};
@@ -71,15 +73,15 @@ fn router(app: &Shared) -> Router {
         routes.route_layer(from_fn_with_state((app.clone(), need), guard::guard))
     };
     let api = api::routes();
-    Router::new()
+    // Browsers never attach a bearer token by themselves, and the forms that readers send change nothing.
+    let routes = Router::new()
         .merge(guarded(Need::Role(Role::Reader), api.read.merge(pages::read()).merge(operations::metrics())))
-        .merge(guarded(Need::Role(Role::Editor), api.edit.merge(pages::edit())))
-        .merge(guarded(Need::Role(Role::Admin), api.admin.merge(pages::admin())))
-        .merge(guarded(Need::Nothing, pages::sign_in()))
+        .merge(guarded(Need::Role(Role::Editor), api.edit.merge(same_origin_only(pages::edit()))))
+        .merge(guarded(Need::Role(Role::Admin), api.admin.merge(same_origin_only(pages::admin()))))
+        .merge(guarded(Need::Nothing, same_origin_only(pages::sign_in())))
         .merge(operations::health())
         .merge(pages::assets())
         // The guard enforces the limit, with a better message.
-        .layer(DefaultBodyLimit::disable())
-        .layer(from_fn_with_state(app.clone(), observe::observe))
-        .with_state(app.clone())
+        .layer(DefaultBodyLimit::disable());
+    layers::around_all(routes, app).with_state(app.clone())
 }

@@ -1,33 +1,21 @@
-//! What happens around every request: its id, its log line and metrics, security headers, and the form of errors.
+//! What happens around every request: its log line and metrics, caching, and the form of errors.
 
-use std::hash::{BuildHasher, RandomState};
 use std::time::Instant;
 
 use axum::extract::{MatchedPath, Request, State};
-use axum::http::header::{
-    ALLOW, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY,
-    X_CONTENT_TYPE_OPTIONS,
-};
-use axum::http::{HeaderName, HeaderValue, StatusCode};
+use axum::http::header::{ALLOW, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE};
+use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use tracing::Instrument;
 
 use super::identity::{Viewer, text};
+use super::layers::REQUEST_ID;
 use super::{Shared, WebError, pages};
-
-const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
-
-const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 pub async fn observe(State(app): State<Shared>, request: Request, next: Next) -> Response {
     let started = Instant::now();
-    let is_plain = |id: &&str| {
-        (1..=64).contains(&id.len()) && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
-    };
-    let id = text(request.headers(), &REQUEST_ID)
-        .filter(is_plain)
-        .map_or_else(|| format!("{:016x}", RandomState::new().hash_one(started)), Into::into);
+    let id = text(request.headers(), &REQUEST_ID).unwrap_or_default().to_owned();
     // Only the route's pattern is logged: a path or query could hold pasted text.
     let route = request.extensions().get::<MatchedPath>().cloned();
     let route = route.as_ref().map_or("(no route)", MatchedPath::as_str);
@@ -44,17 +32,9 @@ pub async fn observe(State(app): State<Shared>, request: Request, next: Next) ->
     if !["/healthz", "/readyz"].contains(&route) {
         tracing::info!(request_id = id, %method, route, status, microseconds = elapsed.as_micros() as u64, "served");
     }
-    let headers = response.headers_mut();
-    headers.insert(CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
-    headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    headers.insert(REFERRER_POLICY, HeaderValue::from_static("same-origin"));
     // An answer echoes the paste. Other pages may be kept, so that going back restores a half-filled form.
-    headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static(if method.is_safe() {
-        "private, no-cache"
-    } else {
-        "no-store"
-    }));
-    headers.extend(HeaderValue::try_from(id).map(|id| (REQUEST_ID, id)));
+    let caching = if method.is_safe() { "private, no-cache" } else { "no-store" };
+    response.headers_mut().entry(CACHE_CONTROL).or_insert(HeaderValue::from_static(caching));
     response
 }
 

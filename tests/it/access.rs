@@ -161,6 +161,23 @@ async fn forms_from_other_sites_are_refused_but_pastes_are_not() {
     server.post("/api/v1/bugs/acme-size/changes").header("cookie", &cookie).body("{}").expect(401).await;
     assert_eq!(instance.export(), [bug("size")]);
     withdraw().header("origin", &server.base).expect(303).await;
+    let proxied = |origin| withdraw().header("x-forwarded-host", "terrata.example").header("origin", origin);
+    proxied("http://terrata.example").expect(303).await;
+    proxied("http://elsewhere.example").expect(403).await;
+}
+
+#[tokio::test]
+async fn every_response_has_its_security_headers_and_a_plain_request_id() {
+    let instance = Instance::empty().await;
+    let server = instance.serve("").await;
+    for (path, status, id, is_kept) in [("/", 200, "ours-1", true), ("/nowhere", 404, "two words", false)] {
+        let response = server.get(path).header("x-request-id", id).expect(status).await;
+        let header = |name: &str| response.headers()[name].to_str().unwrap();
+        assert_holds(header("content-security-policy"), "default-src 'none'");
+        assert_eq!((header("x-content-type-options"), header("referrer-policy")), ("nosniff", "same-origin"));
+        assert_eq!(header("x-request-id") == id, is_kept);
+        assert_holds(&server.log(), header("x-request-id"));
+    }
 }
 
 #[tokio::test]

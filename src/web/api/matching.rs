@@ -6,14 +6,13 @@ use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{Query, State};
 use axum::http::HeaderMap;
-use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
+use axum_extra::headers::{ContentType, HeaderMapExt, Mime};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::matcher::Answer;
 use crate::service::{Advisor, Effort};
-use crate::web::identity::text;
 use crate::web::{Result, Shared, WebError, input};
 
 #[derive(Deserialize, ToSchema)]
@@ -48,9 +47,9 @@ pub async fn match_paste(
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<Response> {
-    let media_type =
-        text(&headers, &CONTENT_TYPE).and_then(|kind| kind.split(';').next()).unwrap_or_default();
-    let is_json = media_type.trim().eq_ignore_ascii_case("application/json");
+    let is_json = headers
+        .typed_get::<ContentType>()
+        .is_some_and(|kind| Mime::from(kind).essence_str() == "application/json");
     let (effort, worker_app) = (Effort::of_input(body.len()), Arc::clone(&app));
     // One trip to a worker does it all: this is the route that bots call in bulk.
     let answer = move |advisor: &Advisor| {

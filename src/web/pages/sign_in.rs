@@ -1,17 +1,21 @@
 //! Signing in with a token, in exchange for a session cookie.
 
+use std::time::Duration;
+
 use askama::Template;
 use axum::extract::{Query, State};
-use axum::http::header::{ORIGIN, SET_COOKIE};
+use axum::http::header::ORIGIN;
 use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
+use axum_extra::extract::CookieJar;
+use axum_extra::extract::cookie::{Cookie, SameSite};
 use serde::Deserialize;
 
 use super::{filters, form_page, page};
 use crate::store::SESSION_SECONDS;
 use crate::web::body::Parsed;
-use crate::web::identity::{SESSION_COOKIE, Viewer, session, text};
+use crate::web::identity::{SESSION_COOKIE, Viewer, text};
 use crate::web::{Result, Shared, WebError};
 
 #[derive(Template)]
@@ -57,28 +61,26 @@ pub async fn sign_in(
         && !form.next.starts_with("//")
         && form.next.chars().all(|c| c.is_ascii_graphic() && c != '\\');
     Ok((
-        cookie(&session, SESSION_SECONDS, &headers),
+        CookieJar::new().add(session_cookie(session, &headers)),
         Redirect::to(if is_own_page { &form.next } else { "/" }),
     )
         .into_response())
 }
 
-pub async fn sign_out(State(app): State<Shared>, headers: HeaderMap) -> Result<Response> {
-    if let Some(session) = session(&headers) {
-        app.service.archive().sign_out(session).await?;
+pub async fn sign_out(State(app): State<Shared>, cookies: CookieJar, headers: HeaderMap) -> Result<Response> {
+    if let Some(session) = cookies.get(SESSION_COOKIE) {
+        app.service.archive().sign_out(session.value()).await?;
     }
-    Ok((cookie("", 0, &headers), Redirect::to("/")).into_response())
+    Ok((cookies.remove(session_cookie(String::new(), &headers)), Redirect::to("/")).into_response())
 }
 
-fn cookie(value: &str, seconds: i64, request: &HeaderMap) -> [(HeaderName, String); 1] {
-    let is_https = [ORIGIN, HeaderName::from_static("x-forwarded-proto")]
-        .iter()
-        .any(|name| text(request, name).is_some_and(|it| it.starts_with("https")));
-    [(
-        SET_COOKIE,
-        format!(
-            "{SESSION_COOKIE}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{}",
-            if is_https { "; Secure" } else { "" }
-        ),
-    )]
+fn session_cookie(session: String, request: &HeaderMap) -> Cookie<'static> {
+    let says_https = |name: &HeaderName| text(request, name).is_some_and(|it| it.starts_with("https"));
+    Cookie::build((SESSION_COOKIE, session))
+        .path("/")
+        .max_age(Duration::from_secs(SESSION_SECONDS.unsigned_abs()).try_into().unwrap_or_default())
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .secure([ORIGIN, HeaderName::from_static("x-forwarded-proto")].iter().any(says_https))
+        .build()
 }
