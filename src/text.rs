@@ -11,6 +11,7 @@ use encoding_rs::{Decoder, UTF_8};
 
 /// What a pipe holds, and what stays in the processor's cache while it is searched.
 const PIECE: usize = 64 << 10;
+const USUAL_INPUT: usize = 4 << 10;
 
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     UTF_8.decode(bytes).0
@@ -37,7 +38,7 @@ pub struct Stream<R> {
 
 impl<R: Read> Stream<R> {
     pub fn new(input: R) -> Self {
-        Self { input, decoder: UTF_8.new_decoder(), piece: Vec::new(), has_ended: false }
+        Self { input, decoder: UTF_8.new_decoder(), piece: Vec::with_capacity(USUAL_INPUT), has_ended: false }
     }
 
     pub fn has_ended(&self) -> bool {

@@ -21,8 +21,8 @@ use crate::record::{Directory, Entry, Key};
 use crate::store::{ImportedFixes, Position, Store};
 use crate::terraform::Provider;
 
-/// The cache holds entries up to this many bytes of their records. They take about twice that.
-const CACHED_BYTES: u64 = 24 << 20;
+/// The cache holds entries up to this many bytes of their records. They take two to three times that.
+const CACHED_BYTES: u64 = 20 << 20;
 const USUAL_RECORD: u64 = 1 << 10;
 /// tantivy's own cache of unpacked blocks, which the cache of entries makes all but needless.
 const CACHED_BLOCKS: usize = 4;

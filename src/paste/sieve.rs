@@ -85,7 +85,7 @@ pub fn sieve(input: impl Read, mut excerpt: impl FnMut(&str)) -> Result<(), Past
 fn is_binary(start: &str) -> bool {
     let sample = head(start, 4096);
     let controls = sample.bytes().filter(|byte| matches!(byte, 0..=6 | 14..=26)).count();
-    controls * 50 > sample.chars().count()
+    controls > 0 && controls * 50 > sample.chars().count()
 }
 
 struct Kept {

@@ -30,8 +30,8 @@ pub enum Location {
     Postgres(String),
 }
 
-/// `secure_delete` makes a purged secret leave the file too.
-const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
+/// `secure_delete` makes a purged secret leave the file too, and `temp_store` spares each large insert a file.
+const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY";
 const POSTGRES_SETUP: &str = "SET client_min_messages = warning";
 
 /// How long a request waits for a database that has gone away.

@@ -7,9 +7,13 @@ use std::collections::BTreeSet;
 use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::row::{BATCH, Row, id_list};
-use super::{Result, Unreadable, Write};
+use super::{Engine, Result, Unreadable, Write};
 use crate::record::{BugId, Directory, Entry};
 use crate::signature::{ALGORITHM, Signature};
+
+/// In kibibytes, which SQLite writes as negative numbers.
+const LARGE_CACHE: &str = "PRAGMA cache_size = -131072";
+const USUAL_CACHE: &str = "PRAGMA cache_size = -2000";
 
 /// The revision up to which every row is filed under this binary's algorithm.
 pub(super) async fn filed_until(connection: &mut AnyConnection) -> Result<i64> {
@@ -24,8 +28,16 @@ impl Write {
         let changed = sqlx::query_scalar("SELECT id FROM bugs WHERE revision > $1").bind(since);
         let changed: Vec<String> = changed.fetch_all(&mut *self.transaction).await?;
         let ids: Vec<BugId> = changed.iter().filter_map(|id| id.parse().ok()).collect();
+        // Keys are hashes, so many of them touch every page of their index, again and again.
+        let needs_large_cache = self.engine == Engine::Sqlite && ids.len() > BATCH;
+        if needs_large_cache {
+            sqlx::raw_sql(LARGE_CACHE).execute(&mut *self.transaction).await?;
+        }
         for batch in ids.chunks(BATCH) {
             self.file(batch).await?;
+        }
+        if needs_large_cache {
+            sqlx::raw_sql(USUAL_CACHE).execute(&mut *self.transaction).await?;
         }
         sqlx::query("INSERT INTO filings (algorithm, revision) VALUES ($1, $2) ON CONFLICT (algorithm) DO UPDATE SET revision = $2")
             .bind(ALGORITHM)

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{Query, State};
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use axum_extra::TypedHeader;
 use axum_extra::headers::{ContentType, HeaderMapExt, Mime};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
@@ -14,6 +14,8 @@ use utoipa::{IntoParams, ToSchema};
 use crate::matcher::Answer;
 use crate::service::{Advisor, Effort};
 use crate::web::{Result, Shared, WebError, input};
+
+const USUAL_ANSWER: usize = 8 << 10;
 
 #[derive(Deserialize, ToSchema)]
 pub struct MatchRequest {
@@ -60,9 +62,16 @@ pub async fn match_paste(
             (body, None, None)
         };
         let given = input::given(version.or(query.provider_version).as_deref(), lock_file.as_deref())?;
-        Ok(Json(worker_app.answer(advisor, &paste, &given)?).into_response())
+        json(&worker_app.answer(advisor, &paste, &given)?)
     };
     app.service.work(effort, answer).await
+}
+
+/// As `Json` does it, but in a buffer that seldom has to grow.
+fn json(answer: &Answer) -> Result<Response> {
+    let mut body = Vec::with_capacity(USUAL_ANSWER);
+    serde_json::to_writer(&mut body, answer).map_err(|error| WebError::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
+    Ok((TypedHeader(ContentType::json()), body).into_response())
 }
 
 impl MatchRequest {
