@@ -13,6 +13,7 @@ from typing import Any
 
 CONNECTIONS = 16
 SECONDS = 5
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,7 @@ def free_port() -> int:
 
 def request(url: str, body: object = None) -> Any:
     data = None if body is None else json.dumps(body).encode()
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(urllib.request.Request(url, data, {"Content-Type": "application/json"})) as reply:
+    with DIRECT.open(urllib.request.Request(url, data, {"Content-Type": "application/json"})) as reply:
         return json.load(reply)
 
 
@@ -46,10 +46,16 @@ def running(command: list[str], port: int, folder: Path) -> Iterator[int]:
                         break
                 if process.poll() is not None:
                     raise RuntimeError(f"{command[0]} did not start")
-                time.sleep(0.1)
+                time.sleep(0.01)
             yield process.pid
         finally:
             process.terminate()
+
+
+def seconds_until_ready(command: list[str], port: int, folder: Path) -> float:
+    started = time.perf_counter()
+    with running(command, port, folder), DIRECT.open(f"http://127.0.0.1:{port}/readyz"):
+        return time.perf_counter() - started
 
 
 def load(url: str, bodies: Path | None = None, content_type: str = "text/plain", seconds: int = SECONDS) -> Load:
@@ -67,11 +73,17 @@ def best_of(runs: list[Load]) -> Load:
     return max(runs, key=lambda run: run.per_second)
 
 
-def median_seconds(folder: Path, runs: int, *commands: str) -> list[float]:
+def median_seconds(folder: Path, runs: int, *commands: str, rounds: int = 1) -> list[float]:
+    """Each command's best median. Rounds take turns, so that a busy spell can't favour one of them."""
     results = folder / "hyperfine.json"
-    options = ["--warmup=2", f"--runs={runs}", "--ignore-failure", "--output=pipe", f"--export-json={results}"]
-    subprocess.run(["hyperfine", *options, *commands], cwd=folder, check=True, capture_output=True)
-    return [float(result["median"]) for result in json.loads(results.read_text())["results"]]
+    shell = "default" if any("|" in command for command in commands) else "none"
+    options = ["--warmup=2", f"--runs={runs}", "--ignore-failure", "--output=pipe", f"--shell={shell}"]
+    medians = []
+    for _ in range(rounds):
+        command = ["hyperfine", *options, f"--export-json={results}", *commands]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        medians.append([float(result["median"]) for result in json.loads(results.read_text())["results"]])
+    return [min(times) for times in zip(*medians)]
 
 
 def megabytes(pid: int, field: str) -> float:

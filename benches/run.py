@@ -7,6 +7,7 @@ Needs Linux, wrk, hyperfine and GNU time, and for the peers PostgreSQL, meilisea
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,11 +16,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import peers
-from harness import best_of, free_port, load, median_seconds, megabytes, request, running
+from harness import best_of, free_port, load, median_seconds, megabytes, request, running, seconds_until_ready
 from synthetic import Defect, World
 
 BUGS, FEWER_BUGS, IMPORTED, PASTES = 100_000, 10_000, 20_000, 2000
 BUNDLED_ERROR = 'When applying changes to lxd_instance.a, provider "registry.terraform.io/terraform-lxd/lxd" produced an unexpected new value: .target: was cty.StringVal("@a"), but now cty.StringVal("b").\n'
+# In the provider with the most bundled bugs and fixes, so that every kind of lead is looked for.
+UNRECORDED_ERRORS = [
+    'When applying changes to aws_lambda_function.a, provider "registry.terraform.io/hashicorp/aws" produced an unexpected new value: .made_up[0].name: block count changed from 0 to 1.\n',
+    "Error: reading the firewall policy: unexpected state of a cluster instance group\n\n  with aws_made_up.a,\n",
+]
 
 
 def row(measure: str, figures: str, ratio: float, low: float = 0, high: float = float("inf")) -> None:
@@ -28,6 +34,10 @@ def row(measure: str, figures: str, ratio: float, low: float = 0, high: float = 
         f"| {measure} | {figures} | {ratio:.3g} | {target} | {'yes' if low <= ratio <= high else '**no**'} |",
         flush=True,
     )
+
+
+def timed_row(measure: str, ours: float, yardstick: float, high: float) -> None:
+    row(measure, f"{ours * 1000:.1f} : {yardstick * 1000:.1f} ms", ours / yardstick, high=high)
 
 
 class Bench:
@@ -75,7 +85,7 @@ class Bench:
             importer = self.importing("large", [self.world.defect(BUGS + number) for number in range(IMPORTED)])
             busy = load(url, self.known)
             importer.wait()
-        for name, run, low in [("known", known, 0.1), ("unknown", unknown, 0.025)]:
+        for name, run, low in [("known", known, 0.33), ("unknown", unknown, 0.025)]:
             row(
                 f"Matches a second, {name} errors, against `/healthz`",
                 f"{run.per_second:,.0f} : {health.per_second:,.0f}",
@@ -95,8 +105,43 @@ class Bench:
             busy.p99_ms / known.p99_ms,
             high=3,
         )
-        row("The server's resident memory after the load, against 300 MB", f"{memory:.0f} MB", memory / 300, high=1)
+        row("The server's resident memory after the load, against 150 MB", f"{memory:.0f} MB", memory / 150, high=1)
         return known.per_second
+
+    def restarts(self) -> None:
+        port = free_port()
+        serve = self.command("large", "serve", f"--listen=127.0.0.1:{port}")
+        shutil.rmtree(self.folder / "large/index")
+        rebuild, restart = (seconds_until_ready(serve, port, self.folder) for _ in range(2))
+        measure = "A restart until `/readyz`, against a start that must rebuild the index"
+        row(measure, f"{restart:.2f} : {rebuild:.2f} s", restart / rebuild, high=0.1)
+
+    def against_scrub(self, flags: str, pastes: list[str], exit_status: int) -> tuple[float, float]:
+        """The times of `match` and of `scrub`, for the paste on which `match` compares worst."""
+        commands = []
+        for number, paste in enumerate(pastes):
+            file = self.file(f"paste-{number}.txt", paste)
+            commands += [f"{self.binary} {flags} match {file}", f"{self.binary} scrub {file}"]
+            answered = subprocess.run(commands[-2].split(), cwd=self.folder, capture_output=True, check=False)
+            if answered.returncode != exit_status:
+                raise RuntimeError(f"`match` exited with {answered.returncode} for:\n{paste}")
+        times = median_seconds(self.folder, 20, *commands, rounds=3)
+        return max(zip(times[::2], times[1::2]), key=lambda pair: pair[0] / pair[1])
+
+    def commands_on_the_bundle(self) -> None:
+        (tofu,) = median_seconds(self.folder, 20, "tofu version", rounds=3)
+        for name, pastes, exit_status in [("known", [BUNDLED_ERROR], 0), ("unknown", UNRECORDED_ERRORS, 1)]:
+            match, scrub = self.against_scrub("--data-dir=nowhere", pastes, exit_status)
+            timed_row(f"`match` with no data folder, {name} error, against `scrub`", match, scrub, high=3)
+            timed_row("The same against `tofu version`", match, tofu, high=0.33)
+        if (self.folder / "nowhere").exists():
+            raise RuntimeError("`match` made a data folder")
+
+    def commands_on_imports(self) -> None:
+        for name, file, exit_status in [("known", self.known, 0), ("unknown", self.unknown, 1)]:
+            pastes = file.read_text().split("\0")[:10]
+            match, scrub = self.against_scrub("--bundled=false --data-dir=large", pastes, exit_status)
+            timed_row(f"`match` with 100,000 imported bugs, {name} error, against `scrub`", match, scrub, high=5)
 
     def large_logs(self, match: str) -> None:
         peaks = []
@@ -111,7 +156,7 @@ class Bench:
             )
             peaks.append(int(timed.stderr.split()[-1]) * 1024 / 1e6)
         ours, grep = median_seconds(self.folder, 5, f"cat trace.log | {match}", "cat trace.log | grep -c Error")
-        row("`match` on a 500 MB log, against `grep -c Error`", f"{ours:.2f} : {grep:.2f} s", ours / grep, high=5)
+        row("`match` on a 500 MB log, against `grep -c Error`", f"{ours:.2f} : {grep:.2f} s", ours / grep, high=2)
         row(
             "Its peak memory, against a 50 MB log", f"{peaks[1]:.0f} : {peaks[0]:.0f} MB", peaks[1] / peaks[0], high=1.2
         )
@@ -129,7 +174,7 @@ class Bench:
             for size in (800_000, 8_000_000):
                 self.file(f"{size}.log", start + unit * (size // len(unit)))
             small, large = median_seconds(self.folder, 5, f"{match} 800000.log", f"{match} 8000000.log")
-            row(f"8 MB against 0.8 MB: {name}", f"{large * 1000:.0f} : {small * 1000:.0f} ms", large / small, high=12)
+            timed_row(f"8 MB against 0.8 MB: {name}", large, small, high=12)
 
 
 def main() -> None:
@@ -153,15 +198,10 @@ def main() -> None:
                 ours / theirs,
                 low=low,
             )
-        match = f"{binary} --data-dir=bundled match"
-        bench.file("error.txt", BUNDLED_ERROR)
-        once, tofu = median_seconds(bench.folder, 40, f"{match} error.txt", "tofu version")
-        row(
-            "A whole `match` on the bundled data, against `tofu version`",
-            f"{once * 1000:.0f} : {tofu * 1000:.0f} ms",
-            once / tofu,
-            high=1,
-        )
+        bench.restarts()
+        bench.commands_on_imports()
+        bench.commands_on_the_bundle()
+        match = f"{binary} --data-dir=nowhere match"
         bench.large_logs(match)
         bench.growth(match)
 
