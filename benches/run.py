@@ -111,7 +111,7 @@ class Bench:
     def restarts(self) -> None:
         port = free_port()
         serve = self.command("large", "serve", f"--listen=127.0.0.1:{port}")
-        shutil.rmtree(self.folder / "large/index")
+        shutil.rmtree(self.folder / "large/terrata.index")
         rebuild, restart = (seconds_until_ready(serve, port, self.folder) for _ in range(2))
         measure = "A restart until `/readyz`, against a start that must rebuild the index"
         row(measure, f"{restart:.2f} : {rebuild:.2f} s", restart / rebuild, high=0.1)

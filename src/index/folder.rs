@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 
 use tantivy::{Index, IndexBuilder, TantivyError};
 
+/// Each of tantivy's files ends with its footer's length and a magic number.
+const FOOTER_END: u64 = 8;
+
 pub struct Folder {
     path: PathBuf,
     _lock: File,
@@ -15,9 +18,9 @@ impl Folder {
     /// Fails if `data_dir` can't be written, or another server has its index.
     pub fn claim(data_dir: &Path) -> io::Result<Self> {
         fs::create_dir_all(data_dir)?;
-        let lock = File::options().append(true).create(true).open(data_dir.join("index.lock"))?;
+        let lock = File::options().append(true).create(true).open(data_dir.join("terrata.index.lock"))?;
         lock.try_lock().map_err(|_| io::Error::other("another server is using it"))?;
-        Ok(Self { path: data_dir.join("index"), _lock: lock })
+        Ok(Self { path: data_dir.join("terrata.index"), _lock: lock })
     }
 
     /// The index that was last published here, if there is one. It fails if any of its files is damaged.
@@ -26,9 +29,16 @@ impl Folder {
             return Ok(None);
         }
         let index = Index::open_in_dir(&self.path)?;
+        let files = index.directory().list_managed_files();
         // Only the files on this list are checked, so without it any would pass.
-        if index.directory().list_managed_files().is_empty() {
+        if files.is_empty() {
             return Ok(None);
+        }
+        // The check panics on a file that ends inside its footer.
+        let is_stub =
+            |file: &&PathBuf| fs::metadata(self.path.join(file)).is_ok_and(|it| it.len() < FOOTER_END);
+        if let Some(file) = files.iter().find(is_stub) {
+            return Err(TantivyError::InternalError(format!("{} is cut short", file.display())));
         }
         let damaged = index.validate_checksum()?;
         if let Some(file) = damaged.iter().next() {

@@ -21,7 +21,7 @@ use self::folder::Folder;
 use self::published::{Published, Sources};
 use crate::catalog::{CatalogError, Result};
 use crate::record::Directory;
-use crate::store::{Position, Store, Unreadable};
+use crate::store::{Position, Store};
 
 pub struct Index {
     store: Store,
@@ -75,9 +75,7 @@ impl Keeper {
         let Some(index) = self.folder.as_ref().map(Folder::open).transpose()?.flatten() else {
             return Ok(None);
         };
-        let published = Published::of(index, self.store.bundle())?;
-        published.iter().flat_map(|it| it.manifest.skipped.values()).for_each(Unreadable::warn);
-        Ok(published)
+        Ok(Published::of(index, self.store.bundle())?.filter(|it| !it.manifest.is_partial))
     }
 
     /// Takes the cheapest way that works: an update, a new index on disk, a new one in memory.

@@ -3,8 +3,6 @@
 //! tantivy publishes a commit by renaming one file. The manifest travels in that commit, so the
 //! documents and the note of what they reflect change together or not at all.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 use tantivy::indexer::{LogMergePolicy, NoMergePolicy};
 use tantivy::{Index, IndexWriter, TantivyError, Term};
@@ -14,7 +12,7 @@ use crate::bundle::Bundle;
 use crate::catalog::Result;
 use crate::record::{Bug, Directory};
 use crate::signature::ALGORITHM;
-use crate::store::{Found, Position, Store, Unreadable};
+use crate::store::{Found, Position, Store};
 
 const WRITER_MEMORY: usize = 32 << 20;
 /// Segments below this size are merged with each other, so that an edit never rewrites a large one.
@@ -31,8 +29,8 @@ pub struct Manifest {
     /// All that decides the documents, apart from the database.
     recipe: String,
     pub position: Position,
-    /// Remembered, so that every start names them.
-    pub skipped: BTreeMap<String, Unreadable>,
+    /// Whether a record could not be read. The next start tries every record again.
+    pub is_partial: bool,
 }
 
 /// What documents are made from.
@@ -61,8 +59,7 @@ impl Published {
 
     /// Fills an empty index with every bug. `position` must have been read before this is called.
     pub async fn build(index: Index, sources: &Sources<'_>, position: Position) -> Result<Self> {
-        let manifest =
-            Manifest { recipe: recipe(sources.store.bundle()), position, skipped: BTreeMap::new() };
+        let manifest = Manifest { recipe: recipe(sources.store.bundle()), position, is_partial: false };
         let mut draft = Draft::new(&index, sources, manifest)?;
         draft.writer.set_merge_policy(Box::new(NoMergePolicy));
         sources.store.each_id(|_, found| draft.add(found)).await?;
@@ -110,7 +107,7 @@ impl<'a> Draft<'a> {
             Ok(None) => {}
             Err(unreadable) => {
                 unreadable.warn();
-                self.manifest.skipped.insert(unreadable.id.clone(), unreadable);
+                self.manifest.is_partial = true;
             }
         }
         Ok(())
@@ -118,7 +115,6 @@ impl<'a> Draft<'a> {
 
     fn replace(&mut self, id: &str, found: Found) -> Result<()> {
         self.writer.delete_term(Term::from_field_text(self.sources.fields.id, id));
-        self.manifest.skipped.remove(id);
         self.add(found)
     }
 

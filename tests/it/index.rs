@@ -57,10 +57,11 @@ async fn a_missing_or_damaged_index_is_rebuilt() {
         bytes[20] ^= 1;
         fs::write(file, bytes).unwrap();
     };
-    let damages: [&dyn Fn(); 7] = [
-        &|| fs::remove_dir_all(instance.path("my data?/index")).unwrap(),
+    let damages: [&dyn Fn(); 8] = [
+        &|| fs::remove_dir_all(instance.path("my data?/terrata.index")).unwrap(),
         &|| fs::write(index_file(&instance, "meta.json"), "{").unwrap(),
         &|| fs::write(index_file(&instance, ".term"), "").unwrap(),
+        &|| fs::write(index_file(&instance, ".idx"), "short").unwrap(),
         &|| fs::remove_file(index_file(&instance, ".idx")).unwrap(),
         &|| fs::remove_file(index_file(&instance, ".pos")).unwrap(),
         &|| flip_a_bit(index_file(&instance, ".store")),
@@ -121,7 +122,7 @@ async fn without_a_folder_of_its_own_the_index_lives_in_memory() {
 async fn a_server_whose_index_is_taken_away_makes_another() {
     let instance = Instance::with(&[bug("size")]).await;
     let (server, token) = (instance.serve("").await, instance.token("editor"));
-    fs::remove_dir_all(instance.path("my data?/index")).unwrap();
+    fs::remove_dir_all(instance.path("my data?/terrata.index")).unwrap();
     assert_eq!(server.ask(&error("size"), None).await["status"], "known");
     server.put(&bug("zone"), &token).expect(201).await;
     assert_eq!(found(&server).await, "acme-size acme-zone");
