@@ -54,15 +54,20 @@ impl Store {
         emit(Line::Header { terrata_backup: schema_version() })?;
         let mut rows = 0;
         for (table, columns) in TABLES {
-            let mut found =
-                sqlx::query(AssertSqlSafe(format!("SELECT {} FROM {table}", column_list(columns))))
-                    .fetch(&mut *transaction);
+            let select = |column: &str| {
+                column.strip_prefix('#').map_or_else(|| self.engine.bytes_of(column), String::from)
+            };
+            let selected: Vec<String> = columns.split(' ').map(select).collect();
+            let query = format!("SELECT {} FROM {table}", selected.join(", "));
+            let mut found = sqlx::query(AssertSqlSafe(query)).fetch(&mut *transaction);
             while let Some(row) = found.try_next().await? {
                 let cell = |(at, column): (usize, &str)| match column.starts_with('#') {
                     true => row
                         .try_get::<Option<i64>, _>(at)
                         .map(|number| number.map_or(Cell::Text(None), Cell::Number)),
-                    false => row.try_get(at).map(Cell::Text),
+                    false => row
+                        .try_get::<Option<Vec<u8>>, _>(at)
+                        .map(|bytes| Cell::Text(bytes.map(|bytes| crate::text::decode(&bytes).into_owned()))),
                 };
                 emit(Line::Row {
                     table: (*table).into(),
@@ -79,7 +84,8 @@ impl Store {
         let bad = |what: &str| StoreError::BadBackup(what.into());
         let mut lines = (1..).zip(backup.lines()).map(|(number, line)| {
             let line = line.map_err(|error| bad(&format!("line {number}: {error}")))?;
-            serde_json::from_str::<Line>(&line).map_err(|_| bad(&format!("line {number} is damaged")))
+            serde_json::from_str::<Line>(&crate::text::decode(line.as_bytes()))
+                .map_err(|_| bad(&format!("line {number} is damaged")))
         });
         let Some(Line::Header { terrata_backup: format }) = lines.next().transpose()? else {
             return Err(bad("it has no header"));

@@ -120,7 +120,11 @@ impl Write {
             Ok(layers) => (layers, false),
             Err(_) => {
                 row.imported = None;
-                (row.layers(self.bundle)?, true)
+                // Edits that can't be read are still the team's, and stay for it to repair.
+                let Ok(layers) = row.layers(self.bundle).inspect_err(Unreadable::warn) else {
+                    return Ok(Outcome::Overridden);
+                };
+                (layers, true)
             }
         };
         let before = in_view(layers.clone(), self.bundle);

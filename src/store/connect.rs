@@ -47,7 +47,9 @@ impl Settings {
             Some(url) => url.parse::<SqliteConnectOptions>()?.get_filename().to_owned(),
             None => self.data_dir.as_ref().ok_or(StoreError::NoDataFolder)?.join("terrata.db"),
         };
-        Ok(Location::Sqlite(std::path::absolute(&file).map_err(|cause| unusable(&file, cause))?))
+        // SQLite keeps its log beside a link's target, so the lock must be there too.
+        let real = fs::canonicalize(&file).or_else(|_| std::path::absolute(&file));
+        Ok(Location::Sqlite(real.map_err(|cause| unusable(&file, cause))?))
     }
 }
 

@@ -35,6 +35,14 @@ impl Engine {
         }
     }
 
+    /// Selects a text column as bytes, so that a damaged one can't fail the whole query.
+    pub fn bytes_of(self, column: &str) -> String {
+        match self {
+            Self::Sqlite => format!("CAST({column} AS BLOB)"),
+            Self::Postgres => format!("convert_to({column}, 'UTF8')"),
+        }
+    }
+
     /// The newest migration that was applied; `None` for a database without Terrata's tables.
     pub async fn format(self, connection: &mut AnyConnection) -> Result<Option<i64>> {
         let tables = match self {

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use sqlx::{AnyConnection, AnyExecutor};
+use sqlx::{AnyConnection, AnyExecutor, AssertSqlSafe};
 
-use super::{Result, Store, Write, now, parsed, time};
+use super::{Engine, Result, Store, Write, now, parsed, time};
 use crate::bundle::Bundle;
 use crate::record::FixList;
 use crate::terraform::Provider;
+use crate::text;
 
 /// Still text, since most questions need a few of its rows only.
 #[derive(Debug, Clone)]
@@ -18,21 +19,32 @@ pub struct ImportedFixes {
     pub imported_at: Option<Timestamp>,
 }
 
-type Row = (String, String, Option<i64>);
+type Row = (Vec<u8>, Vec<u8>, Option<i64>);
+
+fn select(engine: Engine, condition: &str) -> AssertSqlSafe<String> {
+    let [provider, table] = ["provider", "imported"].map(|column| engine.bytes_of(column));
+    AssertSqlSafe(format!(
+        "SELECT {provider}, {table}, imported_at FROM fixes WHERE imported IS NOT NULL AND {condition}"
+    ))
+}
 
 fn decoded(rows: Vec<Row>) -> Vec<ImportedFixes> {
     let decode = |(provider, table, at): Row| {
-        let provider =
-            provider.parse().inspect_err(|error| tracing::warn!("stored fixes are skipped: {error}")).ok()?;
-        Some(ImportedFixes { provider, table: table.into(), imported_at: at.map(time) })
+        let provider = text::decode(&provider)
+            .parse()
+            .inspect_err(|error| tracing::warn!("stored fixes are skipped: {error}"))
+            .ok()?;
+        Some(ImportedFixes { provider, table: text::decode(&table).into(), imported_at: at.map(time) })
     };
     rows.into_iter().filter_map(decode).collect()
 }
 
-pub(super) async fn named(connection: &mut AnyConnection, name: &str) -> Result<Vec<ImportedFixes>> {
-    let query = sqlx::query_as(
-        "SELECT provider, imported, imported_at FROM fixes WHERE imported IS NOT NULL AND provider LIKE $1",
-    );
+pub(super) async fn named(
+    connection: &mut AnyConnection,
+    engine: Engine,
+    name: &str,
+) -> Result<Vec<ImportedFixes>> {
+    let query = sqlx::query_as(select(engine, "provider LIKE $1"));
     let mut found = decoded(query.bind(format!("%{name}")).fetch_all(connection).await?);
     found.retain(|fixes| fixes.provider.name() == name);
     Ok(found)
@@ -51,9 +63,7 @@ async fn lists(
 
 impl Store {
     pub async fn fixes_imported_since(&self, revision: i64) -> Result<Vec<ImportedFixes>> {
-        let query = sqlx::query_as(
-            "SELECT provider, imported, imported_at FROM fixes WHERE imported IS NOT NULL AND revision > $1",
-        );
+        let query = sqlx::query_as(select(self.engine, "revision > $1"));
         Ok(decoded(query.bind(revision).fetch_all(&self.pool).await?))
     }
 

@@ -34,7 +34,12 @@ impl Reader {
         let engine = location.engine();
         let (url, lock) = match location {
             Location::Postgres(url) => (url, None),
-            Location::Sqlite(file) => read_only(&file),
+            Location::Sqlite(file) => {
+                // SQLite's own refusal names neither the file nor the cause.
+                File::open(&file)
+                    .map_err(|cause| StoreError::DataFolder { path: file.display().to_string(), cause })?;
+                read_only(&file)
+            }
         };
         let mut connection = any_options(&url)?.connect().await?;
         sqlx::raw_sql(engine.begin_snapshot()).execute(&mut connection).await?;
@@ -99,7 +104,7 @@ impl Reader {
 
     /// Those of the providers with this name, in any namespace.
     pub async fn imported_fixes(&mut self, name: &str) -> Result<Vec<ImportedFixes>> {
-        fixes::named(&mut self.connection, name).await
+        fixes::named(&mut self.connection, self.engine, name).await
     }
 
     fn decoded(&self, rows: Vec<Row>) -> Rows {
@@ -121,7 +126,12 @@ impl Settings {
         let Location::Sqlite(file) = &location else { return Ok(Some(location)) };
         match file.metadata() {
             Ok(_) => Ok(Some(location)),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                if self.database_url.as_ref().is_some_and(|url| !url.is_empty()) {
+                    tracing::warn!("only the bundled data is used, since there is no {}", file.display());
+                }
+                Ok(None)
+            }
             // A container's user often can't enter the home folder that it is given.
             Err(error) => {
                 tracing::warn!(

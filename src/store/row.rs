@@ -4,22 +4,24 @@ use std::hash::Hasher;
 
 use fnv::FnvHasher;
 use serde::de::DeserializeOwned;
-use sqlx::{AnyConnection, AssertSqlSafe};
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, AssertSqlSafe, FromRow};
 
 use super::{Engine, Result};
 use crate::bundle::{Bundle, Record};
 use crate::record::{Bug, BugId, Layers, Origin};
+use crate::text;
 
 #[derive(Debug, Clone)]
 pub struct StoredBug {
     pub bug: Bug,
-    /// Changes with the bug. One that has no row has a negative number, made from its content.
+    /// Changes with the bug. It is negative where the bundle, and not a write, decides it.
     pub revision: i64,
     pub origin: Origin,
     pub is_edited: bool,
 }
 
-#[derive(Debug, Clone, thiserror::Error, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, thiserror::Error)]
 #[error("the stored bug {id} can't be read: {cause}")]
 pub struct Unreadable {
     pub id: String,
@@ -29,7 +31,7 @@ pub struct Unreadable {
 type Decoded<T> = std::result::Result<T, Unreadable>;
 
 /// The layers are read as bytes, so that damage to one fails its own row and not the whole query.
-#[derive(Default, sqlx::FromRow)]
+#[derive(Default)]
 pub(super) struct Row {
     pub id: String,
     revision: i64,
@@ -49,14 +51,21 @@ impl Unreadable {
     }
 }
 
+impl FromRow<'_, AnyRow> for Row {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        let (id, revision, bundled, bundled_edition, imported, edits): (Vec<u8>, _, _, _, _, _) =
+            FromRow::from_row(row)?;
+        Ok(Self { id: text::decode(&id).into_owned(), revision, bundled, bundled_edition, imported, edits })
+    }
+}
+
 impl Row {
     /// The start of a query for rows. `edition` is where the format keeps the copy's edition.
     pub fn select(engine: Engine, edition: &str) -> String {
-        let [bundled, imported, edits] = ["bundled", "imported", "edits"].map(|column| match engine {
-            Engine::Sqlite => format!("CAST({column} AS BLOB) AS {column}"),
-            Engine::Postgres => format!("convert_to({column}, 'UTF8') AS {column}"),
-        });
-        format!("SELECT id, revision, {bundled}, {edition} AS bundled_edition, {imported}, {edits} FROM bugs")
+        let [id, bundled, imported, edits] =
+            ["id", "bundled", "imported", "edits"].map(|column| engine.bytes_of(column));
+        let [revision, edition] = ["revision", edition].map(|column| format!("CAST({column} AS BIGINT)"));
+        format!("SELECT {id} AS id_bytes, {revision}, {bundled}, {edition}, {imported}, {edits} FROM bugs")
     }
 
     pub fn select_current(engine: Engine) -> String {
@@ -108,7 +117,17 @@ impl Row {
         let layers = in_view(self.layers(bundle)?, bundle);
         let (origin, is_edited) = (layers.origin(), layers.edits.is_some());
         let bug = layers.into_effective().map_err(|error| self.unreadable(error))?;
-        Ok(bug.map(|bug| StoredBug { bug, revision: self.revision, origin, is_edited }))
+        Ok(bug.map(|bug| StoredBug { bug, revision: self.revision_with(bundle), origin, is_edited }))
+    }
+
+    /// A new binary's record can change the bug without a write.
+    fn revision_with(&self, bundle: Bundle) -> i64 {
+        match self.bug_id().ok().and_then(|id| bundle.record(&id)) {
+            Some(record) if self.bundled.as_deref() != Some(record.json.as_bytes()) => {
+                content_revision(record, self.revision)
+            }
+            _ => self.revision,
+        }
     }
 
     pub fn bug(&self, bundle: Bundle) -> Decoded<Option<Bug>> {
@@ -131,11 +150,21 @@ impl Row {
 
 impl From<Record> for StoredBug {
     fn from(record: Record) -> Self {
-        let mut content = FnvHasher::default();
-        content.write(record.json.as_bytes());
-        let revision = content.finish().cast_signed() | i64::MIN;
-        Self { bug: record.bug(), revision, origin: Origin::Bundled, is_edited: false }
+        Self {
+            bug: record.bug(),
+            revision: content_revision(record, 0),
+            origin: Origin::Bundled,
+            is_edited: false,
+        }
     }
+}
+
+/// Negative, so that it is never a write's.
+fn content_revision(record: Record, written: i64) -> i64 {
+    let mut content = FnvHasher::default();
+    content.write(record.json.as_bytes());
+    content.write(&written.to_le_bytes());
+    content.finish().cast_signed() | i64::MIN
 }
 
 /// With the bundle switched off, a copy of a bundled record shows only under a team's edits.
