@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::BOX;
 use super::landmarks::{Meaning, labelled};
+use super::{BOX, Line, NO_UNIT, Origin};
 use crate::terraform::go_string::unescape;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Severity {
     Error,
     Warning,
+    /// A log's note of an error, which the paste may also hold as it was printed.
+    Logged,
 }
 
 #[derive(Debug, Default)]
@@ -20,20 +22,30 @@ pub struct Block {
     pub lines: Vec<String>,
     /// The same on one line, which undoes wrapping.
     pub text: String,
+    pub unit: String,
+    pub origin: Origin,
+    /// Whether it stands in the box that Terraform draws around an error.
+    pub is_boxed: bool,
+}
+
+impl Block {
+    pub fn is_error(&self) -> bool {
+        matches!(self.severity, Some(Severity::Error | Severity::Logged))
+    }
 }
 
 /// A line of `TF_LOG` ends the error above it, where no box shows that it is part of the error.
 const LOG_LEVELS: &[&str] = &["[TRACE]", "[DEBUG]", "[INFO]", "[WARN]", "[ERROR]"];
 
 /// What quoting, tables and lost encodings leave at the start of a line.
-const MARGIN: &[char] = &[' ', '\t', '>', '|', '│', '╷', '╵', '`', '*', '\'', '?', '\u{fffd}'];
+pub(super) const MARGIN: &[char] = &[' ', '\t', '>', '|', '│', '╷', '╵', '`', '*', '\'', '?', '\u{fffd}'];
 
-pub fn split(lines: &[&str]) -> Vec<Block> {
+pub fn split(lines: &[Line<'_>]) -> Vec<Block> {
     let mut blocks = Vec::new();
     let mut open = Builder::default();
     let width = terminal_width(lines);
     let mut glue = false;
-    for &line in lines {
+    for Line { unit, text: line } in lines {
         let content = line.trim_start_matches(MARGIN).trim_end();
         let margin = &line[..line.len() - line.trim_start_matches(MARGIN).len()];
         let content = if margin.contains("**") { content.trim_end_matches("**") } else { content };
@@ -55,6 +67,7 @@ pub fn split(lines: &[&str]) -> Vec<Block> {
             }
             open.push(content);
         }
+        open.note_opening(unit, margin);
         glue = width.is_some_and(|width| line.chars().count() == width);
         open.ended_in_space = line.ends_with(' ');
     }
@@ -63,11 +76,11 @@ pub fn split(lines: &[&str]) -> Vec<Block> {
 }
 
 /// The column at which a terminal broke boxed lines, without regard for words, if it did.
-fn terminal_width(lines: &[&str]) -> Option<usize> {
+fn terminal_width(lines: &[Line<'_>]) -> Option<usize> {
     let mut breaks = HashMap::new();
-    for pair in lines.windows(2) {
-        if pair[0].starts_with('│') && !pair[1].trim().is_empty() && !pair[1].contains(BOX) {
-            *breaks.entry(pair[0].chars().count()).or_insert(0) += 1;
+    for [Line { text: line, .. }, Line { text: next, .. }] in lines.array_windows() {
+        if line.starts_with('│') && !next.trim().is_empty() && !next.contains(BOX) {
+            *breaks.entry(line.chars().count()).or_insert(0) += 1;
         }
     }
     let widths = breaks.into_iter().filter(|&(width, count)| width >= 40 && (count > 1 || width % 40 == 0));
@@ -102,6 +115,14 @@ impl Builder {
         self.block.text.push_str(&content);
         self.track_strings(&content);
         self.block.lines.push(content);
+    }
+
+    /// A block is of the unit of its opening. The second line counts, since a paste often starts after its first prefix.
+    fn note_opening(&mut self, unit: &str, margin: &str) {
+        if matches!(self.block.lines.len(), 1 | 2) && self.block.unit == NO_UNIT {
+            self.block.unit.push_str(unit);
+        }
+        self.block.is_boxed |= !self.block.lines.is_empty() && margin.contains('│');
     }
 
     fn glue(&mut self, content: &str, line: &str) {

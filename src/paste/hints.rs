@@ -1,13 +1,15 @@
-//! What a paste says about the run apart from its errors: versions, the tool, and what was being done.
+//! What a paste says about the run apart from its errors: the tool, versions, and what was being done.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
 use super::finder;
-use crate::terraform::{Provider, ResourceAddress, Version, head};
+use super::progress::{Action, Event, Planned, Progress};
+use super::releases::{Release, Releases};
+use super::unit::unit_in;
+use crate::terraform::{ResourceAddress, head};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tool {
@@ -16,216 +18,194 @@ pub enum Tool {
     OpenTofu,
 }
 
-impl Tool {
-    pub fn command(self) -> &'static str {
-        match self {
-            Self::Terraform => "terraform",
-            Self::OpenTofu => "tofu",
-        }
-    }
-}
-
-/// What was being done to a resource when the run failed.
+/// What the user ran, where that was not the tool itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Action {
-    Create,
-    Update,
-    Destroy,
+pub enum Driver {
+    Terragrunt,
+    /// Pulumi or Crossplane, which use Terraform's providers but keep a state of their own.
+    Bridge,
 }
 
 #[derive(Debug, Default)]
 pub struct Hints {
     pub tool: Tool,
-    pub versions: BTreeMap<Provider, Version>,
+    pub driver: Option<Driver>,
+    pub releases: Releases,
+    pub progress: Progress,
     pub holds_credential: bool,
-    /// Changes that started and were not seen to end. Parallel units may use one address.
-    unfinished: HashMap<String, Vec<Action>>,
-    /// The first two resources that were refreshed.
-    refreshed: Vec<String>,
 }
-
-/// Bounds the memory that an endless log can take.
-const MOST_ENTRIES: usize = 10_000;
-const MOST_UNITS: usize = 100;
 
 #[derive(Clone, Copy)]
 enum Cue {
-    Starts(Action),
-    Continues(Action),
-    Completes(Action),
-    Refreshes,
+    /// It follows a resource's address.
+    Resource(Event),
+    PlanningFailed,
+    Error,
     OpenTofu,
-    /// `SOURCE v1.2.3`, from `version` or `init`.
-    Release,
-    /// `terraform-provider-NAME_v1.2.3`.
+    Terragrunt,
+    ListedRelease,
     Plugin,
-    /// `providers/HOST/NAMESPACE/TYPE/VERSION/`.
-    Folder,
-    /// `provider "SOURCE" {`, from a pasted lock file.
-    Lock,
-    /// `(hashicorp/aws) 2.70.0`, from Terraform 0.12.
+    CrashedPlugin,
+    PluginFolder,
+    LockedRelease,
     Download,
 }
 
+const fn plans(action: Action) -> Cue {
+    Cue::Resource(Event::Plans(Planned::Only(action)))
+}
+
+const PLANS_REPLACEMENT: Cue = Cue::Resource(Event::Plans(Planned::Replacement));
+
+/// The lines of `-json` carry the same words in their message, apart from those of the plan.
 const CUES: &[(&str, Cue)] = &[
-    (": Creating...", Cue::Starts(Action::Create)),
-    (": Still creating...", Cue::Continues(Action::Create)),
-    (": Modifying...", Cue::Starts(Action::Update)),
-    (": Still modifying...", Cue::Continues(Action::Update)),
-    (": Destroying...", Cue::Starts(Action::Destroy)),
-    (": Creation complete", Cue::Completes(Action::Create)),
-    (": Modifications complete", Cue::Completes(Action::Update)),
-    (": Destruction complete", Cue::Completes(Action::Destroy)),
-    (": Refreshing state...", Cue::Refreshes),
+    (" will be created", plans(Action::Create)),
+    (" will be updated in-place", plans(Action::Update)),
+    (" will be destroyed", plans(Action::Destroy)),
+    (" is tainted, so ", PLANS_REPLACEMENT),
+    (" must be replaced", PLANS_REPLACEMENT),
+    (" will be replaced", PLANS_REPLACEMENT),
+    (": Plan to create", plans(Action::Create)),
+    (": Plan to update", plans(Action::Update)),
+    (": Plan to delete", plans(Action::Destroy)),
+    (": Plan to replace", PLANS_REPLACEMENT),
+    (": Refreshing state...", Cue::Resource(Event::Refreshes)),
+    (": Creating...", Cue::Resource(Event::Starts(Action::Create))),
+    (": Modifying...", Cue::Resource(Event::Starts(Action::Update))),
+    (": Destroying...", Cue::Resource(Event::Starts(Action::Destroy))),
+    (" (deposed object ", Cue::Resource(Event::StartsOnDeposed)),
+    (": Reading...", Cue::Resource(Event::Starts(Action::Read))),
+    (": Opening...", Cue::Resource(Event::Starts(Action::Read))),
+    (": Importing", Cue::Resource(Event::Starts(Action::Read))),
+    (": Preparing import...", Cue::Resource(Event::Starts(Action::Read))),
+    (": Still creating...", Cue::Resource(Event::Continues(Action::Create))),
+    (": Still modifying...", Cue::Resource(Event::Continues(Action::Update))),
+    (": Still destroying...", Cue::Resource(Event::Continues(Action::Destroy))),
+    (": Still reading...", Cue::Resource(Event::Continues(Action::Read))),
+    (": Creation errored", Cue::Resource(Event::Continues(Action::Create))),
+    (": Modifications errored", Cue::Resource(Event::Continues(Action::Update))),
+    (": Destruction errored", Cue::Resource(Event::Continues(Action::Destroy))),
+    (": Creation complete", Cue::Resource(Event::Completes(Action::Create))),
+    (": Modifications complete", Cue::Resource(Event::Completes(Action::Update))),
+    (": Destruction complete", Cue::Resource(Event::Completes(Action::Destroy))),
+    (": Read complete", Cue::Resource(Event::Completes(Action::Read))),
+    (": Opening complete", Cue::Resource(Event::Completes(Action::Read))),
+    (": Open complete", Cue::Resource(Event::Completes(Action::Read))),
+    (": Import complete", Cue::Resource(Event::Completes(Action::Read))),
+    ("Planning failed. ", Cue::PlanningFailed),
+    ("planned the following actions, but then encountered", Cue::PlanningFailed),
+    ("Error refreshing state: ", Cue::PlanningFailed),
+    ("Error running plan: ", Cue::PlanningFailed),
+    ("Error: ", Cue::Error),
     ("OpenTofu", Cue::OpenTofu),
     ("opentofu.org", Cue::OpenTofu),
     ("tofu apply", Cue::OpenTofu),
     ("tofu plan", Cue::OpenTofu),
     (" tofu: ", Cue::OpenTofu),
-    (" v0", Cue::Release),
-    (" v1", Cue::Release),
-    (" v2", Cue::Release),
-    (" v3", Cue::Release),
-    (" v4", Cue::Release),
-    (" v5", Cue::Release),
-    (" v6", Cue::Release),
-    (" v7", Cue::Release),
-    (" v8", Cue::Release),
-    (" v9", Cue::Release),
+    ("=tofu ", Cue::OpenTofu),
+    (".terragrunt-cache", Cue::Terragrunt),
+    (" STDERR ", Cue::Terragrunt),
+    (" tf-path", Cue::Terragrunt),
+    (" v0", Cue::ListedRelease),
+    (" v1", Cue::ListedRelease),
+    (" v2", Cue::ListedRelease),
+    (" v3", Cue::ListedRelease),
+    (" v4", Cue::ListedRelease),
+    (" v5", Cue::ListedRelease),
+    (" v6", Cue::ListedRelease),
+    (" v7", Cue::ListedRelease),
+    (" v8", Cue::ListedRelease),
+    (" v9", Cue::ListedRelease),
+    ("from the terraform-provider-", Cue::CrashedPlugin),
     ("terraform-provider-", Cue::Plugin),
-    (".terraform/providers/", Cue::Folder),
-    ("\" {", Cue::Lock),
+    (".terraform/providers/", Cue::PluginFolder),
+    ("\" {", Cue::LockedRelease),
     ("Downloading plugin for provider", Cue::Download),
 ];
 
 static CUE: LazyLock<AhoCorasick> = LazyLock::new(|| finder(CUES.iter().map(|(cue, _)| *cue)));
 
+/// No cue stands further into its line.
+const LONGEST_LINE: usize = 4000;
+
 impl Hints {
-    /// `None` also if several units were doing different things to that address.
-    pub fn action_on(&self, address: &str) -> Option<Action> {
-        let (first, others) = self.unfinished.get(address)?.split_first()?;
-        others.iter().all(|other| other == first).then_some(*first)
-    }
-
-    /// The resource that the run was working on, if there was only one.
-    pub fn only_resource(&self) -> Option<ResourceAddress> {
-        let busy: Vec<&String> = if self.unfinished.is_empty() {
-            self.refreshed.iter().collect()
-        } else {
-            self.unfinished.keys().take(2).collect()
-        };
-        let [only] = busy[..] else { return None };
-        ResourceAddress::parser(&mut only.as_str()).ok()
-    }
-
-    /// Whether any create was still under way.
-    pub fn is_creating(&self) -> bool {
-        self.unfinished.values().any(|actions| actions.contains(&Action::Create))
-    }
-
-    fn track(&mut self, address: &str, cue: Cue) {
-        let mut actions = self.unfinished.remove(address).unwrap_or_default();
-        match cue {
-            Cue::Starts(action) if actions.len() < MOST_UNITS => actions.push(action),
-            Cue::Continues(action) if !actions.contains(&action) => actions.push(action),
-            Cue::Completes(action) => {
-                _ = actions.iter().position(|open| *open == action).map(|at| actions.remove(at))
-            }
-            Cue::Refreshes if self.refreshed.len() < 2 => self.refreshed.push(address.into()),
-            _ => {}
-        }
-        if !actions.is_empty() && self.unfinished.len() < MOST_ENTRIES {
-            self.unfinished.insert(address.into(), actions);
-        }
-    }
-
     /// Lines of progress are dropped once they are noted: they are no part of any error.
     pub(super) fn absorb(&mut self, lines: &mut Vec<Cow<'_, str>>) {
-        let mut progress = Vec::with_capacity(lines.len());
-        for (at, line) in lines.iter().enumerate() {
-            let line = head(line, 2000);
-            let mut is_progress = false;
-            for found in CUE.find_iter(line) {
-                let (before, after) = (&line[..found.start()], &line[found.end()..]);
-                let mut release = None;
-                match CUES[found.pattern()].1 {
-                    cue @ (Cue::Starts(_) | Cue::Continues(_) | Cue::Completes(_) | Cue::Refreshes) => {
-                        let Some(address) = address_ending(before) else { continue };
-                        self.track(address, cue);
-                        is_progress =
-                            line.len() < 400 && !line.contains("rror") && !line.contains("rovider ");
-                    }
-                    Cue::OpenTofu => self.tool = Tool::OpenTofu,
-                    Cue::Release => release = listed_release(before, &line[found.start() + 1..]),
-                    Cue::Plugin => release = plugin_release(after),
-                    Cue::Folder => release = folder_release(after),
-                    Cue::Lock => release = locked_release(before, lines.get(at + 1)),
-                    Cue::Download => release = downloaded_release(after),
-                }
-                if let Some((provider, version)) = release.filter(|_| self.versions.len() < MOST_ENTRIES) {
-                    self.versions.entry(provider).or_insert(version);
-                }
+        let next_line = |at: usize| lines.get(at + 1).map_or("", |line| line);
+        let is_progress: Vec<bool> = (0..lines.len())
+            .map(|at| self.read_line(head(&lines[at], LONGEST_LINE), next_line(at)))
+            .collect();
+        let mut is_progress = is_progress.into_iter();
+        lines.retain(|_| is_progress.next() == Some(false));
+    }
+
+    /// Whether the line tells of a resource's progress, and of nothing else.
+    fn read_line(&mut self, line: &str, next_line: &str) -> bool {
+        let mut is_progress = false;
+        for found in CUE.find_iter(line) {
+            let (before, after) = (&line[..found.start()], &line[found.end()..]);
+            let cue = CUES[found.pattern()].1;
+            let mut release = None;
+            match cue {
+                Cue::Resource(event) => is_progress |= self.follow(before, event, after),
+                Cue::PlanningFailed => self.progress.note_failed_plan(unit_in(before)),
+                Cue::Error => self.releases.note_failure(unit_in(before)),
+                Cue::OpenTofu => self.tool = Tool::OpenTofu,
+                Cue::Terragrunt if is_terragrunts(line) => _ = self.driver.get_or_insert(Driver::Terragrunt),
+                Cue::Terragrunt => {}
+                Cue::ListedRelease => release = Release::listed(before, &line[found.start() + 1..]),
+                Cue::Plugin | Cue::CrashedPlugin => release = Release::of_plugin(after),
+                Cue::PluginFolder => release = Release::of_folder(after),
+                Cue::LockedRelease => release = Release::locked(before, next_line),
+                Cue::Download => release = Release::downloaded(after),
             }
-            progress.push(is_progress);
+            if let Some(release) = release {
+                self.releases.note(unit_in(before), release, matches!(cue, Cue::CrashedPlugin));
+            }
         }
-        let mut progress = progress.into_iter();
-        lines.retain(|_| progress.next() == Some(false));
+        is_progress && line.len() < 400 && !line.contains("rror: ") && !line.contains("rovider ")
+    }
+
+    /// Notes `event` for the address with which `before` ends. Whether that is a line of progress.
+    fn follow(&mut self, before: &str, event: Event, after: &str) -> bool {
+        let Some((prefix, address)) = split_off_address(before) else { return false };
+        // The plan names deposed objects too.
+        if event == Event::StartsOnDeposed && !after.contains("): Destroying...") {
+            return false;
+        }
+        self.progress.note(unit_in(prefix), address, event);
+        !matches!(event, Event::Plans(_))
     }
 }
 
-/// The address with which `text` ends, whatever prefix stands before it.
-fn address_ending(text: &str) -> Option<&str> {
-    let starts = std::iter::once(0).chain(text.match_indices([' ', '=']).map(|(at, _)| at + 1));
-    starts.map(|start| &text[start..]).find(|candidate| {
-        let mut rest = *candidate;
-        ResourceAddress::parser(&mut rest).is_ok() && rest.is_empty()
-    })
+/// Other programs write `STDERR` too, but not before the name of the tool.
+fn is_terragrunts(line: &str) -> bool {
+    [" tofu: ", " terraform: ", " tf-path", ".terragrunt-cache"].iter().any(|sign| line.contains(sign))
 }
 
-type Release = (Provider, Version);
-
-fn listed_release(before: &str, version: &str) -> Option<Release> {
-    let word = before.rsplit(' ').next()?;
-    let is_init_line =
-        ["Install", "Using", "provider"].iter().any(|cue| before.contains(cue) || version.contains(cue));
-    let provider = match word.strip_prefix("provider.") {
-        Some(name) => name.parse().ok(),
-        None if word.matches('/').count() == 1 && is_init_line => word.parse().ok(),
-        None => Provider::from_source(word),
-    };
-    Some((provider?, Version::leading(version)?))
-}
-
-fn plugin_release(file: &str) -> Option<Release> {
-    let (name, version) = file.split_once('_')?;
-    Some((name.parse().ok().filter(|_| !name.contains('/'))?, Version::leading(version)?))
-}
-
-fn folder_release(path: &str) -> Option<Release> {
-    let parts: Vec<&str> = path.splitn(5, '/').collect();
-    let [_host, namespace, name, version, _] = parts[..] else { return None };
-    Some((format!("{namespace}/{name}").parse().ok()?, version.parse().ok()?))
-}
-
-fn locked_release(before: &str, next_line: Option<&Cow<'_, str>>) -> Option<Release> {
-    let provider = Provider::from_source(before.trim_start().strip_prefix("provider \"")?)?;
-    let version = next_line?.trim_start().strip_prefix("version")?.split('"').nth(1)?;
-    Some((provider, version.parse().ok()?))
-}
-
-fn downloaded_release(rest: &str) -> Option<Release> {
-    let (source, version) = rest.split_once('(')?.1.split_once(") ")?;
-    Some((source.parse().ok()?, Version::leading(version)?))
+/// Whatever stands before the address with which `text` ends, and that address.
+fn split_off_address(text: &str) -> Option<(&str, &str)> {
+    let starts = std::iter::once(0).chain(text.match_indices([' ', '\t', '=']).map(|(at, _)| at + 1));
+    starts.map(|start| text.split_at(start)).find(|(_, candidate)| ResourceAddress::is_whole(candidate))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::paste::NO_UNIT;
 
     fn hints(text: &str) -> Hints {
         let mut hints = Hints::default();
         crate::paste::blocks(text, &mut hints);
         hints
+    }
+
+    fn versions(text: &str, unit: &str) -> Vec<String> {
+        hints(text).releases.of(unit).iter().map(|it| format!("{} {}", it.provider, it.version)).collect()
+    }
+
+    fn action(text: &str, unit: &str, address: &str) -> Option<Action> {
+        hints(text).progress.of(unit, address)?.activity.action()
     }
 
     #[test]
@@ -252,27 +232,46 @@ mod tests {
             ("provider \"registry.opentofu.org/acme/disk\" {\n  version = \"2.4.0\"", "acme/disk"),
             ("- Downloading plugin for provider \"disk\" (acme/disk) 2.4.0...", "acme/disk"),
         ] {
-            let found: Vec<_> = hints(text).versions.iter().map(|(p, v)| format!("{p} {v}")).collect();
-            assert_eq!(found, [format!("{provider} 2.4.0")], "{text}");
+            assert_eq!(versions(text, NO_UNIT), [format!("{provider} 2.4.0")], "{text}");
         }
     }
 
     #[test]
+    fn each_unit_has_its_own_versions() {
+        let log = "[dev] - Installing a/disk v2.0.0...\n[prod] - Installing a/disk v1.0.0...\n\
+                   [dev] - Installing a/dns v3.0.0...";
+        assert_eq!(versions(log, "prod"), ["a/disk 1.0.0"]);
+        assert_eq!(versions(log, "test"), [""; 0]);
+        assert_eq!(versions(log, NO_UNIT), ["a/dns 3.0.0"]);
+    }
+
+    #[test]
+    fn the_version_that_failed_comes_first() {
+        let log =
+            "- Using a/disk v1.0.0\n- Installing a/disk v2.0.0\nError: boom\n- Installing a/disk v3.0.0\n";
+        assert_eq!(versions(log, NO_UNIT), ["a/disk 2.0.0", "a/disk 1.0.0", "a/disk 3.0.0"]);
+        let crashed = format!("{log}Stack trace from the terraform-provider-disk_v4.0.0 plugin:");
+        assert_eq!(versions(&crashed, NO_UNIT)[0], "disk 4.0.0");
+    }
+
+    #[test]
     fn remembers_what_did_not_finish() {
-        let hints = hints(
-            "12:00 [a] m_x.a[\"b c\"]: Creating...\nm_x.b: Modifying... [id=1]\nm_x.b: Modifications complete after 1s",
-        );
-        assert_eq!(hints.action_on("m_x.a[\"b c\"]"), Some(Action::Create));
-        assert_eq!(hints.action_on("m_x.b"), None);
+        let log = "12:00 m_x.a[\"b  c\"]: Creating...\nm_x.b: Modifying... [id=1]\nm_x.b: Modifications complete after 1s\n\
+                   m_x.c: Preparing import... [id=1]\nm_x.c: Importing... [id=1]\nm_x.c: Modifying... [id=1]";
+        assert_eq!(action(log, NO_UNIT, "m_x.a[\"b  c\"]"), Some(Action::Create));
+        assert_eq!(action(log, NO_UNIT, "m_x.a[\"b c\"]"), Some(Action::Create));
+        assert_eq!(action(log, NO_UNIT, "m_x.b"), None);
+        assert_eq!(action(log, NO_UNIT, "m_x.c"), Some(Action::Update));
     }
 
     #[test]
     fn one_unit_does_not_speak_for_another() {
         let started = "[prod] m_x.a: Creating...\n[dev] m_x.a: Modifying...\n";
-        assert_eq!(hints(started).action_on("m_x.a"), None);
-        assert_eq!(
-            hints(&format!("{started}[dev] m_x.a: Modifications complete")).action_on("m_x.a"),
-            Some(Action::Create)
-        );
+        assert_eq!(action(started, "prod", "m_x.a"), Some(Action::Create));
+        assert_eq!(action(started, "dev", "m_x.a"), Some(Action::Update));
+        assert_eq!(action(started, "test", "m_x.a"), None);
+        assert_eq!(action(started, NO_UNIT, "m_x.a"), None);
+        let ended = format!("{started}[dev] m_x.a: Modifications complete");
+        assert_eq!(action(&ended, NO_UNIT, "m_x.a"), Some(Action::Create));
     }
 }

@@ -1,29 +1,57 @@
 //! From pasted text to clean blocks, one for each error, and hints about the run.
 //!
 //! The steps are [`repair`] (colour, mojibake, links), [`unwrap`] (JSON logs, literal `\n`),
-//! [`prefix`] (what a CI system puts before each line) and [`block`]. They find their way by [`landmarks`].
+//! [`prefix`] (what a CI system puts before each line), [`carriers`] (Pulumi, Crossplane, `TF_LOG`)
+//! and [`block`]. They find their way by [`landmarks`].
 
 mod block;
+mod carriers;
 mod hints;
 mod landmarks;
 mod prefix;
+mod progress;
+mod releases;
 mod repair;
 mod secrets;
 mod sieve;
+mod unit;
 mod unwrap;
+
+use std::borrow::Cow;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 pub use block::{Block, Severity};
-pub use hints::{Action, Hints, Tool};
+pub use carriers::Origin;
+pub use hints::{Driver, Hints, Tool};
+pub use progress::{Action, Activity, Planned};
+pub use releases::Release;
+pub use repair::repair;
 pub use secrets::holds_credential;
 pub use sieve::{PasteError, sieve};
+pub use unit::NO_UNIT;
+
+/// A line without its prefix, and the unit that the prefix named.
+#[derive(Debug, Clone)]
+struct Line<'a> {
+    unit: &'a str,
+    text: Cow<'a, str>,
+}
 
 /// Cleans `text` and splits it into blocks, noting versions and progress lines in `hints`.
 pub fn blocks(text: &str, hints: &mut Hints) -> Vec<Block> {
     let repaired = repair::repair(text);
     let mut lines = unwrap::lines(&repaired);
     hints.absorb(&mut lines);
-    prefix::lanes(&lines).iter().flat_map(|lane| block::split(lane)).collect()
+    let logged = carriers::log::take(&mut lines);
+    let mut blocks: Vec<Block> =
+        prefix::lanes(&lines).iter().flat_map(|lane| carriers::blocks(lane)).collect();
+    blocks.extend(logged);
+    if blocks.iter().any(|block| block.origin.is_bridged) {
+        hints.driver = Some(Driver::Bridge);
+    }
+    // Terragrunt's closing report repeats each error without its unit, and must come second.
+    blocks.sort_by_key(|block| block.unit == NO_UNIT);
+    blocks
 }
 
 /// Searches for all of a table's texts at once; of two that start together, the earlier row wins.

@@ -10,7 +10,9 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use super::Line;
 use super::landmarks::Meaning;
+use super::unit::{NO_UNIT, is_hex_id, unit_in};
 
 static LINE_START: LazyLock<AhoCorasick> =
     LazyLock::new(|| super::finder(Meaning::FollowsPrefix.landmarks()));
@@ -21,7 +23,7 @@ const MOST_PREFIXES: usize = 64;
 /// How far away, in lines, the prefix must be seen again. Parallel units put theirs in between.
 const NEIGHBOURHOOD: usize = 12;
 
-pub fn lanes<'a>(lines: &'a [Cow<'a, str>]) -> Vec<Vec<&'a str>> {
+pub fn lanes<'a>(lines: &'a [Cow<'a, str>]) -> Vec<Vec<Line<'a>>> {
     let mut prefixes: Vec<&str> = Vec::new();
     let mut lanes = vec![Vec::new()];
     let mut lane_of = HashMap::new();
@@ -37,22 +39,22 @@ pub fn lanes<'a>(lines: &'a [Cow<'a, str>]) -> Vec<Vec<&'a str>> {
             prefixes.push(prefix);
         }
         let stripped = prefixes.iter().filter_map(|prefix| strip(line, prefix)).min_by_key(|rest| rest.len());
-        let (lane, text) = match (stripped, current) {
+        let (lane, unit, text) = match (stripped, current) {
             (Some(rest), _) => {
                 let prefix = &line[..line.len() - rest.len()];
                 // The first prefix carries on the opening lane: a paste often starts after its first prefix.
                 let next = if lane_of.is_empty() { 0 } else { lanes.len() };
                 let lane = *lane_of.entry(identity(prefix)).or_insert(next);
                 current = Some((lane, prefix));
-                (lane, rest)
+                (lane, unit_in(prefix), rest)
             }
             (None, Some((_, prefix))) if is_sibling(line, prefix) => {
-                (*lane_of.entry(String::from("\n")).or_insert(lanes.len()), &**line)
+                (*lane_of.entry(String::from("\n")).or_insert(lanes.len()), NO_UNIT, &**line)
             }
-            (None, current) => (current.map_or(0, |(lane, _)| lane), &**line),
+            (None, current) => (current.map_or(0, |(lane, _)| lane), NO_UNIT, &**line),
         };
         lanes.resize_with(lanes.len().max(lane + 1), Vec::new);
-        lanes[lane].push(text);
+        lanes[lane].push(Line { unit, text: text.into() });
     }
     lanes
 }
@@ -109,10 +111,6 @@ fn strip<'a>(line: &'a str, prefix: &str) -> Option<&'a str> {
         prefix = rest;
     }
     Some(line)
-}
-
-fn is_hex_id(word: &str) -> bool {
-    word.len() >= 6 && word.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 /// The words of a prefix that are neither clocks nor counters: what names the stream.

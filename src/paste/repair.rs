@@ -15,13 +15,6 @@ const SUBSTITUTIONS: &[(&str, &str)] = &[
     ("\r", "\n"),
     ("\0", ""),
     ("\u{feff}", ""),
-    ("\u{200b}", ""),
-    ("\u{a0}", " "),
-    ("\u{202f}", " "),
-    ("“", "\""),
-    ("”", "\""),
-    ("&quot;", "\""),
-    ("&#34;", "\""),
     // UTF-8 read as CP437.
     ("Γöé", "│"),
     ("Γò╖", "╷"),
@@ -41,6 +34,23 @@ const SUBSTITUTIONS: &[(&str, &str)] = &[
     ("â\u{95}·", "╷"),
     ("â\u{95}µ", "╵"),
 ];
+
+/// The same for what editors and web pages do. A user can write these in a key on purpose.
+const TYPOGRAPHY: &[(&str, &str)] = &[
+    ("\u{200b}", ""),
+    ("\u{a0}", " "),
+    ("\u{202f}", " "),
+    ("“", "\""),
+    ("”", "\""),
+    ("&quot;", "\""),
+    ("&#34;", "\""),
+];
+
+static TYPOGRAPHIC: LazyLock<AhoCorasick> =
+    LazyLock::new(|| super::finder(TYPOGRAPHY.iter().map(|(damaged, _)| *damaged)));
+
+/// The key of an instance or a module, which must reach a command as it was written.
+static KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[0-9A-Za-z_-]\[\\?"(?:[^"\\]|\\[^\n])*?\\?"\]"#));
 
 static DAMAGED: LazyLock<AhoCorasick> =
     LazyLock::new(|| super::finder(SUBSTITUTIONS.iter().map(|(damaged, _)| *damaged)));
@@ -65,15 +75,36 @@ pub fn repair(text: &str) -> Cow<'_, str> {
     if text.contains('\x1b') || text.contains("[0m") || text.contains("[31m") {
         text = COLOUR.replace_all(&text, "").into_owned().into();
     }
-    // No Go or JSON string has `\_`, so it shows that Markdown has escaped the whole text.
-    if text.match_indices("\\_").any(|(at, _)| !text[..at].ends_with('\\')) {
-        text = ["_", "[", "]", "*"]
-            .iter()
-            .fold(text.into_owned(), |text, mark| text.replace(&format!("\\{mark}"), mark))
-            .into();
+    if is_damaged(&text) { repair_outside_keys(&text).into() } else { text }
+}
+
+fn is_damaged(text: &str) -> bool {
+    TYPOGRAPHIC.is_match(text) || has_markdown_escapes(text) || has_links(text)
+}
+
+/// No Go or JSON string has `\_`, so it shows that Markdown has escaped the whole text.
+fn has_markdown_escapes(text: &str) -> bool {
+    text.contains("\\_") && text.match_indices("\\_").any(|(at, _)| !text[..at].ends_with('\\'))
+}
+
+fn has_links(text: &str) -> bool {
+    text.contains("](http") || text.contains("<http")
+}
+
+/// Whatever damages a key damages the text around it too. So what shows only in keys is left as it is.
+fn repair_outside_keys(text: &str) -> String {
+    let outside = KEY.replace_all(text, "");
+    let mut repaired = text.to_owned();
+    for (damaged, meant) in TYPOGRAPHY.iter().filter(|(damaged, _)| outside.contains(damaged)) {
+        repaired = repaired.replace(damaged, meant);
     }
-    if text.contains("](http") || text.contains("<http") {
-        text = LINK.replace_all(&text, "$1$2").into_owned().into();
+    if has_markdown_escapes(&outside) {
+        for mark in ["_", "[", "]", "*"] {
+            repaired = repaired.replace(&format!("\\{mark}"), mark);
+        }
     }
-    text
+    if has_links(&outside) {
+        repaired = LINK.replace_all(&repaired, "$1$2").into_owned();
+    }
+    repaired
 }

@@ -1,6 +1,7 @@
 //! Reads a log of any size in constant memory, and passes on only the parts around its errors.
 //!
-//! Cleaning a line costs far more than searching it, so the errors are found first.
+//! Cleaning a line costs far more than searching it, so the errors are found first. Input of every
+//! size takes this one way, so the answer never depends on how much else a log holds.
 
 use std::io::{self, Read};
 use std::sync::LazyLock;
@@ -23,10 +24,12 @@ pub enum PasteError {
     Read(#[from] io::Error),
 }
 
-/// Input up to this size is passed on whole.
-const WHOLE: usize = 256 << 10;
+/// The start and the end are always kept. That is all of most pastes, and where a fragment stands in the rest.
+const EDGE: usize = 32 << 10;
 /// What is kept after the last sign of an error.
-const WINDOW: usize = 3 << 10;
+const WINDOW: usize = 12 << 10;
+/// An excerpt is passed on once it has this size.
+const EXCERPT: usize = 256 << 10;
 /// No line or excerpt grows past this.
 const LONGEST: usize = 8 << 20;
 
@@ -34,8 +37,29 @@ const LONGEST: usize = 8 << 20;
 const SEQUELS: &[&str] = &["cty.", " +0x"];
 
 /// Lines with one of these tell of the run, and are of use on their own.
-const HINTS: &[&str] =
-    &["ing...", "complete after", "plugin started", "+ provider", "- Install", "- Using ", "OpenTofu "];
+const HINTS: &[&str] = &[
+    "ing...",
+    ": Still ",
+    " complete",
+    " errored after",
+    ": Import",
+    ": Preparing",
+    " will be ",
+    " must be ",
+    ": Plan to ",
+    "Planning failed",
+    "encountered a problem",
+    "plugin started",
+    "+ provider",
+    "provider_selections",
+    "- Install",
+    "- Using ",
+    "- Download",
+    "previously-",
+    "OpenTofu",
+    "tofu apply",
+    "tofu plan",
+];
 
 static OPENING: LazyLock<AhoCorasick> = LazyLock::new(|| openings_or(&[]));
 static OPENING_OR_SEQUEL: LazyLock<AhoCorasick> = LazyLock::new(|| openings_or(SEQUELS));
@@ -49,35 +73,37 @@ fn openings_or(others: &[&'static str]) -> AhoCorasick {
 pub fn sieve(input: impl Read, mut excerpt: impl FnMut(&str)) -> Result<(), PasteError> {
     let mut input = Stream::new(input);
     let mut unread = String::new();
-    while unread.len() < WHOLE && !input.has_ended() {
+    while unread.len() <= 2 * EDGE && !input.has_ended() {
         input.read_into(&mut unread)?;
     }
     if is_binary(&unread) {
         return Err(PasteError::Binary);
     }
-    if unread.len() < WHOLE {
+    if unread.len() <= 2 * EDGE {
         if unread.trim().is_empty() {
             return Err(PasteError::Empty);
         }
         excerpt(&unread);
         return Ok(());
     }
-    // The start is always kept: a paste cut off at the top opens in the middle of an error.
-    let mut kept = Kept { text: String::new(), window: WINDOW };
-    while !input.has_ended() {
-        let searched = unread.len();
-        input.read_into(&mut unread)?;
-        let last_line = unread[searched..].rfind('\n').map_or(0, |at| searched + at + 1);
-        let whole_lines = if unread.len() > LONGEST { unread.len() } else { last_line };
-        kept.sift(&unread[..whole_lines]);
-        unread.drain(..whole_lines);
+    let mut kept = Kept { text: String::new(), window: EDGE };
+    loop {
+        // The end is held back, since nobody knows yet that it is the end.
+        let sifted = &unread[..unread.floor_char_boundary(unread.len().saturating_sub(EDGE))];
+        let whole_lines = memchr::memrchr(b'\n', sifted.as_bytes()).map_or(0, |at| at + 1);
+        let length = if sifted.len() > LONGEST { sifted.len() } else { whole_lines };
+        kept.sift(&unread[..length]);
+        unread.drain(..length);
+        if input.has_ended() {
+            break;
+        }
         if kept.is_full() {
             excerpt(&kept.text);
             kept.text.clear();
         }
+        input.read_into(&mut unread)?;
     }
-    kept.sift(&unread);
-    excerpt(&kept.text);
+    excerpt(&(kept.text + &unread));
     Ok(())
 }
 
@@ -97,7 +123,7 @@ struct Kept {
 impl Kept {
     /// An excerpt ends between two errors if it can.
     fn is_full(&self) -> bool {
-        self.text.len() > if self.window == 0 { WHOLE } else { LONGEST }
+        self.text.len() > if self.window == 0 { EXCERPT } else { LONGEST }
     }
 
     fn sift(&mut self, mut lines: &str) {
@@ -109,7 +135,7 @@ impl Kept {
             let (line, rest) = lines.split_at(lines.find('\n').map_or(lines.len(), |at| at + 1));
             let was_open = self.window > 0;
             let renews = if was_open { OPENING_OR_SEQUEL.is_match(line) } else { OPENING.is_match(line) };
-            self.window = if renews { WINDOW } else { self.window.saturating_sub(line.len()) };
+            self.window = self.window.saturating_sub(line.len()).max(if renews { WINDOW } else { 0 });
             self.text.push_str(line);
             if was_open && self.window == 0 {
                 self.text.push_str("╵\n");
@@ -134,7 +160,7 @@ mod tests {
         let log = format!("{noise}a_b.c: Creating...\n{noise}Error: boom\n\ndetail\n{noise}");
         let text = kept(log.as_bytes()).unwrap();
         assert!(text.contains("a_b.c: Creating...\nError: boom\n\ndetail\n"));
-        assert!(text.len() < 3 * WINDOW);
+        assert!(text.len() < 2 * EDGE + 2 * WINDOW);
     }
 
     #[test]

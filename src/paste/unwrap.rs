@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value as Json;
 
+use super::carriers::log;
 use super::landmarks::Meaning;
 use super::repair::repair;
 use crate::terraform::go_string::{quoted, unescape};
@@ -62,6 +63,9 @@ impl Unwrapper {
         {
             return Some(text);
         }
+        if log::holds_fields(line) && !line.contains(" msg=\"") {
+            return None;
+        }
         let is_escaped = before_value.split("\\n").skip(1).any(|line| Meaning::FollowsBreak.starts(line));
         logfmt_message(line).or_else(|| (is_escaped && !is_source_snippet(line)).then(|| unescape(line)))
     }
@@ -84,10 +88,19 @@ impl Unwrapper {
                 let label = if severity == "warning" { "Warning" } else { "Error" };
                 text.extend(["╷\n│ ", label, ": ", summary, "\n│\n"]);
                 if let Some(address) = field("address") {
-                    text.extend(["│   with ", address, ",\n│\n"]);
+                    text.extend(["│   with ", address, ",\n"]);
                 }
+                text.extend(source_line(value));
+                text.push_str("│\n");
                 text.extend(field("detail").unwrap_or_default().lines().flat_map(|line| ["│ ", line, "\n"]));
                 text.push_str("╵\n");
+            }
+            Json::Object(fields) if let Some(line) = log::as_line(fields) => text.push_str(&line),
+            // Terragrunt's own log. Its text form names the unit and the tool before each line.
+            Json::Object(_) if let (Some(unit), Some(message)) = (field("working-dir"), field("msg")) => {
+                let tool = field("tf-path").unwrap_or("terraform");
+                let prefix = format!("STDOUT [{unit}] {tool}: ");
+                text.extend(message.lines().flat_map(|line| [&prefix, line, "\n"]));
             }
             Json::Object(fields) => {
                 for (name, value) in fields {
@@ -113,6 +126,14 @@ impl Unwrapper {
     }
 }
 
+/// Where in the configuration a diagnostic of `-json` points, as the text output says it.
+fn source_line(diagnostic: &Json) -> Option<String> {
+    let (file, line) =
+        (diagnostic["range"]["filename"].as_str()?, diagnostic["range"]["start"]["line"].as_u64()?);
+    let block = diagnostic["snippet"]["context"].as_str().map(|block| format!(", in {block}"));
+    Some(format!("│   on {file} line {line}{}:\n", block.unwrap_or_default()))
+}
+
 fn has_error_sign(text: &str) -> bool {
     Meaning::MarksField.stands_in(text)
 }
@@ -136,7 +157,9 @@ fn is_log_record(record: &Json) -> bool {
 
 /// Breaks up a line that holds a whole error or several.
 fn rebreak<'a>(line: &'a str, lines: &mut Vec<Cow<'a, str>>) {
-    let Some(first) = line.contains("Error: ").then(|| line.find("Error: ")).flatten() else {
+    let Some(first) =
+        (line.contains("Error: ") && !log::holds_fields(line)).then(|| line.find("Error: ")).flatten()
+    else {
         return lines.push(line.into());
     };
     let mut starts: Vec<usize> = line.match_indices(super::BOX).map(|(at, _)| at).collect();

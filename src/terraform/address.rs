@@ -9,19 +9,47 @@ use winnow::token::{take_till, take_while};
 
 use super::go_string::quoted;
 
-/// Whether a type is used as a `resource` or as a `data` source.
+/// Whether a type is used as a `resource`, a `data` source or an `ephemeral` resource.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     #[default]
     Managed,
     Data,
+    Ephemeral,
 }
 
 impl Mode {
+    pub const ALL: [Self; 3] = [Self::Managed, Self::Data, Self::Ephemeral];
+
+    /// The word that opens its block in a configuration.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Managed => "resource",
+            Self::Data => "data",
+            Self::Ephemeral => "ephemeral",
+        }
+    }
+
     /// The type as an address starts with it.
     pub fn qualify(self, resource_type: &str) -> String {
-        format!("{}{resource_type}", if self == Self::Data { "data." } else { "" })
+        match self {
+            Self::Managed => resource_type.into(),
+            Self::Data | Self::Ephemeral => format!("{}.{resource_type}", self.keyword()),
+        }
+    }
+
+    pub fn of_address(mut address: &str) -> Option<Self> {
+        ResourceAddress::parser(&mut address).ok().map(|address| address.mode)
+    }
+
+    /// The inverse of [`Self::qualify`].
+    pub fn split_off(qualified: &str) -> (Self, &str) {
+        match qualified.split_once('.') {
+            Some(("data", resource_type)) => (Self::Data, resource_type),
+            Some(("ephemeral", resource_type)) => (Self::Ephemeral, resource_type),
+            _ => (Self::Managed, qualified),
+        }
     }
 }
 
@@ -44,7 +72,7 @@ impl ResourceAddress {
     /// Parses an address and leaves what follows it, such as an attribute path.
     pub fn parser(input: &mut &str) -> winnow::Result<Self> {
         let modules = repeat::<_, _, (), _, _>(0.., ("module.", name, opt(key), '.'));
-        let mode = opt(alt(("data.".value(Mode::Data), "ephemeral.".value(Mode::Managed))));
+        let mode = opt(alt(("data.".value(Mode::Data), "ephemeral.".value(Mode::Ephemeral))));
         (modules, mode, type_name, preceded('.', name), opt(key))
             .with_taken()
             .map(|(((), mode, resource_type, _, _), text)| Self {
@@ -52,6 +80,11 @@ impl ResourceAddress {
                 ..Self::of_type(resource_type, mode.unwrap_or_default())
             })
             .parse_next(input)
+    }
+
+    /// Whether `text` is an address and nothing more.
+    pub fn is_whole(mut text: &str) -> bool {
+        Self::parser(&mut text).is_ok() && text.is_empty()
     }
 
     /// Reads the address that `input` should start with. If it is damaged, settles for the first
@@ -67,7 +100,7 @@ impl ResourceAddress {
                 continue;
             }
             if let Ok(address) = Self::parser(&mut rest)
-                && (address.resource_type.contains('_') || (start == 0 && address.mode == Mode::Data))
+                && (address.resource_type.contains('_') || (start == 0 && address.mode != Mode::Managed))
             {
                 *input = rest;
                 return Some(if start == 0 { address } else { Self { text: None, ..address } });

@@ -33,8 +33,6 @@ pub struct ModuleCall {
     pub providers: Vec<(String, String)>,
 }
 
-const MODES: [(&str, Mode); 2] = [("resource", Mode::Managed), ("data", Mode::Data)];
-
 impl Resource {
     /// The local name of the provider that serves this resource.
     pub fn provider_name(&self) -> &str {
@@ -57,8 +55,8 @@ impl Configuration {
         for block in document.body.blocks().chain(scoped) {
             let label = |at: usize| block.labels.get(at).map(|label| label.as_str().to_owned());
             let argument = |name: &str| block.body.get_attribute(name).map(|found| &found.value);
-            let mode = MODES.iter().find(|(keyword, _)| block.has_ident(keyword));
-            if let (Some(&(_, mode)), Some(resource_type), Some(name)) = (mode, label(0), label(1)) {
+            let mode = Mode::ALL.into_iter().find(|mode| block.has_ident(mode.keyword()));
+            if let (Some(mode), Some(resource_type), Some(name)) = (mode, label(0), label(1)) {
                 let provider = argument("provider").map(|value| local_name(&value.to_string()));
                 found.resources.push(Resource {
                     mode,
@@ -98,8 +96,8 @@ impl Configuration {
             .map_err(|error| SyntaxError { line: error.line(), message: error.to_string() })?;
         let argument = |body: &Json, name: &str| Some(under(body, name).next()?.as_str()?.to_owned());
         let mut found = Self::default();
-        for (keyword, mode) in MODES {
-            for (resource_type, named) in under(&root, keyword).flat_map(members) {
+        for mode in Mode::ALL {
+            for (resource_type, named) in under(&root, mode.keyword()).flat_map(members) {
                 // serde_json keeps no positions, so the line is that of the type's first mention as a key.
                 let offset = text.find(&format!("\"{resource_type}\"")).unwrap_or(0);
                 let line = text[..offset].matches('\n').count() + 1;

@@ -56,6 +56,14 @@ impl LockFile {
         }
         Ok(Self { providers })
     }
+
+    /// Its providers and versions, without hosts, hashes and comments.
+    pub fn to_hcl(&self) -> String {
+        let block = |it: &LockedProvider| {
+            format!("provider \"{}\" {{\n  version = \"{}\"\n}}\n", it.provider.source(), it.version)
+        };
+        self.providers.iter().map(block).collect()
+    }
 }
 
 /// Strings are matched too, so that nothing in one starts a comment.

@@ -52,3 +52,20 @@ pub fn head(text: &str, limit: usize) -> &str {
 pub fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("the pattern is a constant")
 }
+
+/// The words of an identifier in any case style: `URL`, `Map` and `v2` of `URLMap_v2`.
+pub fn humps(identifier: &str) -> impl Iterator<Item = &str> {
+    let runs = identifier.split(|c: char| !c.is_alphanumeric());
+    runs.flat_map(|mut run| {
+        std::iter::from_fn(move || {
+            let bytes = run.as_bytes();
+            let starts_word = |at: &usize| {
+                let ends_acronym = bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+                bytes[*at].is_ascii_uppercase() && (!bytes[at - 1].is_ascii_uppercase() || ends_acronym)
+            };
+            let word;
+            (word, run) = run.split_at((1..bytes.len()).find(starts_word).unwrap_or(bytes.len()));
+            (!word.is_empty()).then_some(word)
+        })
+    })
+}

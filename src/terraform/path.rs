@@ -45,6 +45,7 @@ const USER_MAPS: &[&str] = &[
 ];
 
 const MOST_STEPS: usize = 128;
+const MOST_STRAY_SPACES: usize = 3;
 
 impl AttributePath {
     pub fn is_empty(&self) -> bool {
@@ -74,6 +75,19 @@ impl AttributePath {
             other => other.clone(),
         });
         Self(steps.collect())
+    }
+
+    pub fn without_keys(&self) -> Self {
+        Self(
+            self.places()
+                .map(|name| name.map_or(Step::Element, |name| Step::Attribute(name.into())))
+                .collect(),
+        )
+    }
+
+    pub fn truncated(mut self, steps: usize) -> Self {
+        self.0.truncate(steps);
+        self
     }
 
     /// Whether the two are equal but for indexes and keys.
@@ -115,6 +129,24 @@ impl AttributePath {
     /// `.pools[0].labels["a"]`, possibly empty.
     pub fn core(input: &mut &str) -> winnow::Result<Self> {
         repeat(0..=MOST_STEPS, alt((preceded('.', attribute), index))).map(Self).parse_next(input)
+    }
+
+    /// The same where `closing` should follow it, but a terminal or an editor may have put a space or two in.
+    pub fn core_before(input: &mut &str, closing: &str) -> Option<Self> {
+        let start = *input;
+        let path = Self::core(input).ok()?;
+        let spaced = || {
+            let (spaced, _) = super::head(start, 500).split_once(closing)?;
+            let solid = spaced.replace(' ', "");
+            let mut rest = solid.as_str();
+            let whole = Self::core(&mut rest).ok().filter(|whole| rest.is_empty() && !whole.is_empty())?;
+            (spaced.len() - solid.len() <= MOST_STRAY_SPACES).then_some((whole, &start[spaced.len()..]))
+        };
+        let Some((whole, rest)) = (!input.starts_with(closing)).then(spaced).flatten() else {
+            return Some(path);
+        };
+        *input = rest;
+        Some(whole)
     }
 
     /// `pools[0].labels["a"]`, possibly empty.
@@ -220,6 +252,16 @@ mod tests {
             assert_eq!(path.to_string(), "pools[*].name");
             assert_eq!(AttributePath::go(&mut path.to_go().as_str()).unwrap(), path);
         }
+    }
+
+    #[test]
+    fn a_stray_space_is_no_end_of_a_path() {
+        for mut text in [".pools[3]. name: was", ". pools [3].na me : was", ".pools[3].name: was"] {
+            let path = AttributePath::core_before(&mut text, ": ").unwrap();
+            assert_eq!((path.to_string().as_str(), text), ("pools[*].name", ": was"));
+        }
+        let mut prose = ".pools. This is a bug in it: see";
+        assert_eq!(AttributePath::core_before(&mut prose, ": ").unwrap().to_string(), "pools");
     }
 
     #[test]
