@@ -24,8 +24,14 @@ const BLAME: &str = "provider developer:";
 const VARIANTS: &[(&str, &str)] = &[
     ("Received unknown value", Conversion::UNKNOWN),
     ("unhandled unknown value", Conversion::UNKNOWN),
+    ("handle unknown values", Conversion::UNKNOWN),
+    ("handles unknown values", Conversion::UNKNOWN),
     ("Received null value", Conversion::NULL),
     ("unhandled null value", Conversion::NULL),
+    ("handle null values", Conversion::NULL),
+    ("handles null values", Conversion::NULL),
+    ("Suggested Pointer Type: ", Conversion::NULL),
+    ("Suggested Type: ", Conversion::UNKNOWN),
     ("Struct defines fields not found", "Struct defines fields not found in object"),
     ("Object defines fields not found", "Object defines fields not found in struct"),
     (
@@ -37,8 +43,13 @@ const VARIANTS: &[(&str, &str)] = &[
 
 pub fn read(block: &Block) -> Option<Diagnostic> {
     let text = head(&block.text, 20_000);
-    let is_conversion =
-        ["An unexpected error was encountered trying to build", "the target type cannot handle", SUMMARY];
+    let is_conversion = [
+        "encountered trying to build",
+        "type cannot handle",
+        "fields not found in ",
+        "Target Type: ",
+        SUMMARY,
+    ];
     let start = is_conversion.iter().filter_map(|cue| text.find(cue)).min()?;
     let known = VARIANTS.iter().find(|(cue, _)| text.contains(cue));
     let free_text = || {
@@ -83,9 +94,10 @@ fn is_field(word: &str) -> bool {
 
 /// The `Path:` line, which is empty for the root.
 fn path(text: &str) -> Option<AttributePath> {
-    let mut rest = after(text, "Path: ")?;
-    rest.starts_with(|c: char| c.is_ascii_lowercase() || c == '[')
-        .then(|| AttributePath::framework(&mut rest).ok())?
+    let rest = after(text, "Path: ")?;
+    let rest = rest.starts_with(|c: char| c.is_ascii_lowercase() || c == '[').then(|| head(rest, 9000))?;
+    let dotted = format!("{}{rest}", if rest.starts_with('[') { "" } else { "." });
+    AttributePath::core_before(&mut dotted.as_str(), " Target Type: ")
 }
 
 impl Conversion {

@@ -15,8 +15,8 @@ use super::forms::{
 };
 use super::problem::{Phrase, Problem};
 use super::template::{Piece, fill, skip};
-use super::{Body, Diagnostic, Kind, Subject, after};
-use crate::paste::{Block, Severity};
+use super::{Body, Diagnostic, Kind, Subject};
+use crate::paste::Block;
 use crate::terraform::{AttributePath, Mode, Provider, ResourceAddress, head};
 
 #[derive(Debug, Clone, Default)]
@@ -31,7 +31,7 @@ pub struct Violation {
 }
 
 /// How far before an anchor its address and provider are looked for.
-const LONGEST_LEAD: usize = 1200;
+pub(super) const LONGEST_LEAD: usize = 1200;
 
 static ANCHORS: LazyLock<AhoCorasick> =
     LazyLock::new(|| crate::paste::finder(FORMS.iter().map(|form| form.anchor).chain([TOLERATED_PROBLEMS])));
@@ -46,14 +46,17 @@ impl Form {
             match piece {
                 Piece::Words(words) => text = skip(text, words)?,
                 Piece::Slot(Slot::Address) => address = ResourceAddress::salvage(&mut text),
-                Piece::Slot(Slot::Path) => violation.path = AttributePath::core(&mut text).ok()?,
+                Piece::Slot(Slot::OldAddress) => _ = ResourceAddress::salvage(&mut text),
+                Piece::Slot(Slot::Path) => {
+                    violation.path = AttributePath::core_before(&mut text, ". All values")?
+                }
                 Piece::Slot(Slot::GoPath) => {
                     violation.path = AttributePath::go(&mut text).unwrap_or_default()
                 }
                 // These stand in leads only, which are searched and not parsed.
                 Piece::Slot(Slot::ResourceType | Slot::Provider) => {}
                 Piece::Slot(Slot::Problem) => {
-                    violation.path = AttributePath::core(&mut text).ok()?;
+                    violation.path = AttributePath::core_before(&mut text, ": ")?;
                     text = skip(text, ": ").unwrap_or(text);
                     let limit = limit.saturating_sub(input.len() - text.len());
                     violation.problem = Problem::read(&mut text, limit);
@@ -65,6 +68,13 @@ impl Form {
         if self.claim == Claim::KnownProblem && is_unlisted && violation.path.is_empty() {
             return None;
         }
+        // Its anchor is short, so that a paste may start just before it. Prose has the same words.
+        if self.claim == Claim::StillUnknown
+            && !lead.trim_end().ends_with("indicated an")
+            && !is_quoted(&address, text)
+        {
+            return None;
+        }
         if self.lead == Lead::Applying {
             // Printed in today's wording, and not in that of Terraform 0.12.
             violation.form = Self::with_problem(self.kind);
@@ -72,13 +82,15 @@ impl Form {
         violation.wording = wording(input, text);
         *input = text;
         let subject = address.or_else(|| address_in_lead(lead)).into();
-        Some(Diagnostic {
-            kind: self.kind,
-            provider: Provider::last_in(lead),
-            subject,
-            body: Body::Violation(violation),
-        })
+        let diagnostic =
+            Diagnostic::new(self.kind, Provider::last_in(lead), subject, Body::Violation(violation));
+        Some(Diagnostic { phase: self.phase(text).or(diagnostic.phase), ..diagnostic })
     }
+}
+
+/// Whether an address and the sentence after it show that these are Terraform's words.
+fn is_quoted(address: &Option<ResourceAddress>, rest: &str) -> bool {
+    address.is_some() && skip(rest, ". All values").is_some()
 }
 
 pub fn read(block: &Block) -> Vec<Diagnostic> {
@@ -103,19 +115,24 @@ pub fn read(block: &Block) -> Vec<Diagnostic> {
             lead_start = cursor;
         }
     }
-    if found.is_empty() { read_fragments(text) } else { found }
+    if found.is_empty() { super::fragment::read(text) } else { found }
 }
 
 /// Hashes what was read between `start` and `rest`, whatever wrapping did to its spaces.
-fn wording(start: &str, rest: &str) -> u64 {
+pub(super) fn wording(start: &str, rest: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
     start[..start.len() - rest.len()].split(' ').for_each(|word| hasher.write(word.as_bytes()));
     hasher.finish()
 }
 
-fn address_in_lead(lead: &str) -> Option<ResourceAddress> {
+pub(super) fn address_in_lead(lead: &str) -> Option<ResourceAddress> {
     if let Some((_, rest)) = lead.rsplit_once("Resource type \"") {
         return Some(ResourceAddress::of_type(rest.split('"').next()?, Mode::Managed));
+    }
+    if let Some((_, mut rest)) = lead.rsplit_once("The provider for ") {
+        let resource_type = ResourceAddress::salvage(&mut rest)?.resource_type;
+        let located = ResourceAddress::first_in(lead).filter(|address| address.mode == Mode::Ephemeral);
+        return located.or(Some(ResourceAddress::of_type(&resource_type, Mode::Ephemeral)));
     }
     match ["changes to ", "the plan for "].iter().find_map(|cue| lead.rsplit_once(cue)) {
         Some((_, mut rest)) => ResourceAddress::salvage(&mut rest),
@@ -144,83 +161,11 @@ fn read_tolerated(lead: &str, input: &mut &str, limit: usize) -> Vec<Diagnostic>
             tolerated: true,
             wording: wording(input, text),
         };
-        found.push(Diagnostic {
-            kind,
-            provider: provider.clone(),
-            subject: subject.clone(),
-            body: Body::Violation(violation),
-        });
+        found.push(Diagnostic::new(kind, provider.clone(), subject.clone(), Body::Violation(violation)));
         let next_item = head(text, text.len().saturating_sub(reserve).min(300)).find(" - .");
         *input = &text[next_item.unwrap_or(0)..];
     }
     found
-}
-
-/// `.path: phrase` on its own, which is often all that a report quotes.
-fn read_fragments(text: &str) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
-    let mut cursor = 0;
-    let header = head(text, LONGEST_LEAD);
-    for (colon, _) in text.match_indices(": ").filter(|&(at, _)| at > 0) {
-        let Some(before) = text.get(text.ceil_char_boundary(cursor.max(colon.saturating_sub(500)))..colon)
-        else {
-            continue;
-        };
-        let mut word = before.rsplit([' ', '`']).next().unwrap_or_default();
-        let address = word.contains('.').then(|| ResourceAddress::parser(&mut word).ok()).flatten();
-        let Some(path) =
-            AttributePath::core(&mut word).ok().filter(|path| !path.is_empty() && word.is_empty())
-        else {
-            continue;
-        };
-        let mut rest = &text[colon + 2..];
-        let Some(problem) = Problem::read_known(&mut rest, 500) else { continue };
-        let by_phrase =
-            if problem.phrase.is_about_config() { Kind::InvalidPlan } else { Kind::InconsistentResult };
-        let is_final_plan =
-            ["final plan", "during apply", "new value for"].iter().any(|cue| header.contains(cue));
-        let kind =
-            if is_final_plan && by_phrase != Kind::InvalidPlan { Kind::InconsistentPlan } else { by_phrase };
-        let lead = head(header, colon);
-        let violation = Violation {
-            form: Form::with_problem(kind),
-            path,
-            problem: Some(problem),
-            tolerated: false,
-            wording: wording(&text[colon..], rest),
-        };
-        let subject = address.or_else(|| address_in_lead(lead)).into();
-        found.push(Diagnostic {
-            kind,
-            provider: Provider::last_in(lead),
-            subject,
-            body: Body::Violation(violation),
-        });
-        cursor = text.len() - rest.len();
-    }
-    found
-}
-
-/// An error that is cut off before its anchor.
-pub fn read_summary(block: &Block) -> Option<Diagnostic> {
-    let by_summary = SUMMARIES.iter().find_map(|(kind, summary)| Some((*kind, after(&block.text, summary)?)));
-    let by_lead = || {
-        let leads = [
-            (Kind::InconsistentResult, "When applying changes to "),
-            (Kind::InconsistentPlan, "When expanding the plan for "),
-        ];
-        leads.iter().find_map(|(kind, lead)| block.text.find(lead).map(|at| (*kind, &block.text[at..])))
-    };
-    let (kind, rest) = by_summary.or_else(by_lead).filter(|_| block.severity != Some(Severity::Warning))?;
-    let lead = head(rest, 400);
-    let has_lead = lead.trim_start().starts_with("When ");
-    let subject = has_lead.then(|| address_in_lead(lead)).flatten().into();
-    Some(Diagnostic {
-        kind,
-        provider: Provider::last_in(lead).filter(|_| has_lead),
-        subject,
-        body: Body::Violation(Violation::default()),
-    })
 }
 
 impl Violation {
@@ -270,7 +215,7 @@ impl Violation {
         }
         let slot = |slot: Slot| -> Cow<'_, str> {
             match slot {
-                Slot::Address => address.as_str().into(),
+                Slot::Address | Slot::OldAddress => address.as_str().into(),
                 Slot::ResourceType => resource.map_or("", |resource| &resource.resource_type).into(),
                 Slot::Provider => provider.as_str().into(),
                 Slot::Path => path.as_str().into(),

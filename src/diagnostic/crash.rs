@@ -1,9 +1,10 @@
-//! A provider process that panicked or was killed, and its Go stack trace.
+//! A provider process that panicked or was killed.
 
 use super::location::{self, locate};
 use super::mask::mask;
-use super::{Body, Diagnostic, Kind, after};
-use crate::paste::{Block, Severity};
+use super::trace::{self, Frame, PLUGIN, frame};
+use super::{Body, Diagnostic, Kind, Phase, after};
+use crate::paste::Block;
 use crate::terraform::{Provider, head};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -12,14 +13,6 @@ pub struct Crash {
     pub panic: Option<String>,
     /// The top library frames, then the top frames in the provider's own code.
     pub frames: Vec<Frame>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Frame {
-    /// The Go import path.
-    pub package: String,
-    /// With its receiver, without closure numbers.
-    pub function: String,
 }
 
 /// What Terraform prints for each call that the dead process left unanswered.
@@ -39,23 +32,22 @@ const SUMMARIES: &[&str] = &[
     "rpc error: code = Canceled desc = context canceled",
 ];
 
-const LIBRARY_FRAMES: usize = 3;
-const OWN_FRAMES: usize = 2;
-const PLUGIN: &str = "terraform-provider-";
-
 pub fn read(block: &Block) -> Option<Diagnostic> {
     let text = block.text.as_str();
     let panic_start = ["panic: ", "fatal error: "].iter().find_map(|cue| after(text, cue));
     let running = after(text, " [running]");
     let trace = running.or(panic_start).or_else(|| text.contains(" +0x").then_some(text)).unwrap_or_default();
-    let frames = frames(head(trace, 60_000));
+    let trace = head(trace, 60_000);
+    let frames = trace::telling_frames(trace);
     // "panic: " also turns up in prose and in ordinary errors; a real one starts its line.
     let opens_line =
         || block.lines.iter().any(|line| line.starts_with("panic: ") || line.starts_with("fatal error: "));
-    let panic =
-        panic_start.filter(|text| !frames.is_empty() || text.starts_with("runtime error") || opens_line());
+    let was_recovered = || head(text, 300).contains("recovered from panic: ");
+    let panic = panic_start.filter(|panic| {
+        !frames.is_empty() || panic.starts_with("runtime error") || opens_line() || was_recovered()
+    });
     let has_symptom = || {
-        let is_error = block.severity == Some(Severity::Error);
+        let is_error = block.is_error();
         let has_summary = SUMMARIES.iter().any(|summary| {
             text.starts_with(summary)
                 || block.lines.iter().any(|line| line.ends_with(summary) && !line.contains("[DEBUG]"))
@@ -77,8 +69,25 @@ pub fn read(block: &Block) -> Option<Diagnostic> {
         text.find("The plugin").map_or("", |at| &text[text.ceil_char_boundary(at.saturating_sub(400))..at])
     };
     let located = if block.severity.is_some() { text } else { above_symptom() };
-    let diagnostic = locate(Kind::PluginCrash, located, Body::Crash(crash));
-    Some(Diagnostic { provider: diagnostic.provider.clone().or(plugin), ..diagnostic })
+    let mut diagnostic = locate(Kind::PluginCrash, located, Body::Crash(crash));
+    diagnostic.provider = diagnostic.provider.or(plugin);
+    diagnostic.phase = unanswered_call(text).or_else(|| trace::phase(trace));
+    diagnostic.as_printed.message = panic.map(|panic| format!("panic: {}", message_words(panic).join(" ")));
+    Some(diagnostic)
+}
+
+/// From `the plugin.(*GRPCProvider).ReadResource call`. A paste without labels may hold several.
+fn unanswered_call(text: &str) -> Option<Phase> {
+    let calls =
+        head(text, 60_000).split("(*GRPCProvider).").skip(1).filter_map(|rest| rest.split(' ').next());
+    Phase::of_calls(&calls.collect::<Vec<_>>())
+}
+
+/// The words of a panic's message, up to its trace.
+fn message_words(message: &str) -> Vec<&str> {
+    let is_message =
+        |word: &&str| !["goroutine", "[signal", "[recovered]"].contains(word) && frame(word).is_none();
+    head(message, 400).split(' ').take_while(is_message).collect()
 }
 
 fn plugin_name(text: &str) -> Option<Provider> {
@@ -93,14 +102,10 @@ fn panic_class(message: &str) -> String {
         "runtime error: slice bounds out of range",
         "assignment to entry in nil map",
     ];
-    let message = head(message, 400);
     if let Some(class) = FIXED.iter().find(|class| message.starts_with(*class)) {
         return (*class).to_owned();
     }
-    let words: Vec<&str> = message
-        .split(' ')
-        .take_while(|word| !["goroutine", "[signal", "[recovered]"].contains(word) && frame(word).is_none())
-        .collect();
+    let words = message_words(message);
     // `interface {} is nil, not string` is Go types alone, and tells bugs in one function apart.
     if let (true, Some(not)) =
         (message.starts_with("interface conversion"), words.iter().position(|word| *word == "not"))
@@ -109,64 +114,6 @@ fn panic_class(message: &str) -> String {
     }
     let masked = mask(&words.join(" "));
     masked.split(' ').take(6).take_while(|word| !word.contains("tftypes")).collect::<Vec<_>>().join(" ")
-}
-
-fn frames(trace: &str) -> Vec<Frame> {
-    let mut frames: Vec<Frame> = Vec::new();
-    let mut own = 0;
-    for frame in trace.split([' ', '\t']).take_while(|word| *word != "created").filter_map(frame) {
-        if frame.is_own() {
-            own += usize::from(frames.last() != Some(&frame));
-            frames.push(frame);
-            frames.dedup();
-        } else if own == 0 && frames.len() < LIBRARY_FRAMES && !frame.package.starts_with("runtime") {
-            frames.push(frame);
-        }
-        if own == OWN_FRAMES {
-            break;
-        }
-    }
-    frames
-}
-
-/// Reads `example.com/pkg.(*Type).Method(0xc000` and its like.
-fn frame(word: &str) -> Option<Frame> {
-    let word = word.trim_start_matches(['[', '`', '"']);
-    let (call, _) = word.match_indices('(').find(|(at, _)| !word[..*at].ends_with('.'))?;
-    let arguments = &word[call + 1..];
-    let is_call = ["0x", "{0x", "{{", "{_", "...", ")", "_"].iter().any(|start| arguments.starts_with(start));
-    let name = word[..call].rsplit("/vendor/").next()?;
-    let folder = name.rfind('/').map_or(0, |at| at + 1);
-    let (package, function) = name.split_at(folder + name[folder..].find('.')?);
-    let is_name =
-        |text: &str, marks: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
-    let function = function[1..].replace("[...]", "");
-    let function = function.split(".func").next()?;
-    let is_frame = is_call
-        && package != "cty"
-        && !function.is_empty()
-        && is_name(package, "./-_~%")
-        && is_name(function, ".(*)_");
-    is_frame.then(|| Frame { package: package.to_owned(), function: function.to_owned() })
-}
-
-impl Frame {
-    /// Whether it is in the provider's code, and not in Go's, the SDK's or a client library's.
-    pub fn is_own(&self) -> bool {
-        let is_hashicorp_library =
-            ["hashicorp/terraform-plugin", "hashicorp/terraform/"].iter().any(|it| self.package.contains(it));
-        (self.package.contains("terraform") && !is_hashicorp_library) || self.package == "main"
-    }
-
-    /// Whether its package is the one named after the provider, as in `terraform-provider-aws/aws`.
-    pub fn is_in_root_package(&self) -> bool {
-        self.package.contains(&format!("{PLUGIN}{}/", self.package_name().trim_end_matches("-beta")))
-    }
-
-    /// The last element of the import path.
-    pub fn package_name(&self) -> &str {
-        self.package.rsplit('/').next().unwrap_or_default()
-    }
 }
 
 impl Crash {
@@ -213,24 +160,6 @@ mod tests {
         let diagnostic = blocks(text, &mut Hints::default()).iter().find_map(read)?;
         let Body::Crash(crash) = diagnostic.body.clone() else { return None };
         Some((diagnostic, crash))
-    }
-
-    #[test]
-    fn reads_a_frame_in_each_of_its_spellings() {
-        for (word, expected) in [
-            ("a.io/p/disk.read(0xc0001,", Some(("a.io/p/disk", "read"))),
-            ("a.io/p/disk.(*Disk).Read({0x1,", Some(("a.io/p/disk", "(*Disk).Read"))),
-            ("a.io/p/disk.read.func1.2()", Some(("a.io/p/disk", "read"))),
-            ("a.io/p/flex.Expand[...](...)", Some(("a.io/p/flex", "Expand"))),
-            ("a.io/p/vendor/b.io/sdk.Get(_,", Some(("b.io/sdk", "Get"))),
-            ("`main.main()", Some(("main", "main"))),
-            ("cty.ListVal(...)", None),
-            ("var.size(default)", None),
-            ("a.io/p/disk/read.go:12", None),
-        ] {
-            let found = frame(word);
-            assert_eq!(found.as_ref().map(|it| (&*it.package, &*it.function)), expected, "{word}");
-        }
     }
 
     #[test]
@@ -285,6 +214,7 @@ mod tests {
                 Some(("acme", "", false)),
             ),
             ("fatal error: concurrent map writes", Some(("", "", false))),
+            ("Error: async create failed: recovered from panic: no size", Some(("", "", false))),
             ("panic: boom\n\ngoroutine 1 [running]:\nmain.main()", None),
             ("Error: the service said: panic: try again later", None),
             ("Error: reading disk: Request cancelled by the user", None),

@@ -1,6 +1,7 @@
 //! The sentences in which Terraform blames a provider, one row each. [`super::core`] reads and prints them.
 
 use super::Kind;
+use super::phase::{APPLY, Phase};
 use super::template::Piece::{self, Words};
 use super::template::Template;
 
@@ -33,6 +34,7 @@ pub enum Claim {
     UnknownIdentity,
     MarkedIdentity,
     InvalidIdentity,
+    InvalidMove,
 }
 
 /// How a form opens.
@@ -45,11 +47,15 @@ pub enum Lead {
     AfterDelete,
     AfterPlan,
     ResourceType,
+    Opening,
+    Moving,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Slot {
     Address,
+    /// The address that a resource is moved from.
+    OldAddress,
     ResourceType,
     Provider,
     Path,
@@ -59,6 +65,7 @@ pub enum Slot {
 }
 
 const ADDRESS: Piece<Slot> = Piece::Slot(Slot::Address);
+const OLD_ADDRESS: Piece<Slot> = Piece::Slot(Slot::OldAddress);
 const TYPE: Piece<Slot> = Piece::Slot(Slot::ResourceType);
 const PROVIDER: Piece<Slot> = Piece::Slot(Slot::Provider);
 const PATH: Piece<Slot> = Piece::Slot(Slot::Path);
@@ -80,7 +87,7 @@ pub static FORMS: &[Form] = &[
     form(Kind::InvalidPlan, Claim::Problem, Lead::Provider, "planned an invalid value", &[Words(" for "), ADDRESS, PROBLEM]),
     form(Kind::InvalidPlan, Claim::ReplacesNothing, Lead::Provider, "has indicated \"requires replacement\"", &[Words(" on "), ADDRESS, Words(" for a non-existent attribute path "), GO_PATH]),
     form(Kind::InvalidPlan, Claim::PlansSurvivor, Lead::Provider, "planned a non-null destroy value", &[Words(" for "), ADDRESS]),
-    form(Kind::UnknownAfterApply, Claim::StillUnknown, Lead::AfterApply, "still indicated an unknown value", &[Words(" for "), ADDRESS, PATH]),
+    form(Kind::UnknownAfterApply, Claim::StillUnknown, Lead::AfterApply, "unknown value for", &[Words(" "), ADDRESS, PATH]),
     form(Kind::InvalidObject, Claim::SurvivedDestroy, Lead::AfterDelete, "returned a non-null object", &[Words(" for "), ADDRESS]),
     form(Kind::InvalidObject, Claim::NullObject, Lead::AfterPlan, "returned a null object", &[Words(" for "), ADDRESS]),
     form(Kind::InvalidObject, Claim::Problem, Lead::Provider, "produced an invalid value after apply", &[Words(" for "), ADDRESS, PROBLEM]),
@@ -94,6 +101,11 @@ pub static FORMS: &[Form] = &[
     form(Kind::Identity, Claim::UnknownIdentity, Lead::Provider, "returned an identity with unknown values", &[Words(" for "), ADDRESS]),
     form(Kind::Identity, Claim::MarkedIdentity, Lead::Provider, "returned an identity with marks", &[Words(" for "), ADDRESS]),
     form(Kind::Identity, Claim::InvalidIdentity, Lead::Provider, "returned an identity for", &[Words(" "), ADDRESS, Words(" that doesn't match the identity schema")]),
+    form(Kind::Identity, Claim::UnknownIdentity, Lead::Provider, "planned an identity with unknown values", &[Words(" for the move from "), OLD_ADDRESS, Words(" to "), ADDRESS]),
+    form(Kind::Identity, Claim::MarkedIdentity, Lead::Provider, "planned an identity with marks", &[Words(" for the move from "), OLD_ADDRESS, Words(" to "), ADDRESS]),
+    form(Kind::InvalidObject, Claim::Problem, Lead::Opening, "produced an inconsistent result", &[Words(": "), PROBLEM]),
+    form(Kind::InvalidObject, Claim::InvalidMove, Lead::Moving, "invalid value during an across type move", &[Words(" operation to "), ADDRESS]),
+    form(Kind::InvalidObject, Claim::PartlyUnknown, Lead::Moving, "invalid value during an across type move", &[Words(" operation: The returned state contains unknown values")]),
 ];
 
 pub const SUMMARIES: &[(Kind, &str)] = &[
@@ -103,6 +115,8 @@ pub const SUMMARIES: &[(Kind, &str)] = &[
     (Kind::UnknownAfterApply, "Provider returned invalid result object after apply"),
     (Kind::InvalidObject, "Provider produced invalid object"),
     (Kind::InvalidObject, "Provider produced null object"),
+    (Kind::InvalidObject, "Provider produced invalid ephemeral resource instance"),
+    (Kind::InvalidObject, "Provider returned invalid value"),
     (Kind::Identity, "Provider produced invalid identity"),
 ];
 
@@ -116,6 +130,21 @@ impl Form {
     /// The usual sentence in which an error of this kind states a problem.
     pub(super) fn with_problem(kind: Kind) -> Option<&'static Self> {
         FORMS.iter().find(|form| form.kind == kind && form.claim.name().is_none())
+    }
+
+    /// When Terraform prints it, where the kind of error does not say. `rest` is what follows the sentence.
+    pub(super) fn phase(&self, rest: &str) -> Option<Phase> {
+        let says = |words: &str| {
+            let is_in_tail =
+                self.tail.iter().any(|piece| matches!(piece, Words(tail) if tail.contains(words)));
+            is_in_tail || self.anchor.contains(words) || rest.trim_start().starts_with(words)
+        };
+        if matches!(self.lead, Lead::AfterDelete | Lead::AfterPlan) || says("after apply") {
+            Some(APPLY)
+        } else {
+            (self.lead == Lead::Opening || says("during ") || says("for the move"))
+                .then_some(Phase::BeforeChange)
+        }
     }
 
     /// Whether the problem's path follows the address with nothing in between.
@@ -141,6 +170,7 @@ impl Claim {
             Self::UnknownIdentity => "identity with unknown values",
             Self::MarkedIdentity => "identity with marks",
             Self::InvalidIdentity => "identity outside its schema",
+            Self::InvalidMove => "invalid value after a move",
         })
     }
 }
@@ -152,10 +182,12 @@ impl Lead {
             Self::Applying => &[Words("When applying changes to "), ADDRESS, Words(", provider "), PROVIDER, Words(" produced an ")],
             Self::Expanding => &[Words("When expanding the plan for "), ADDRESS, Words(" to include new values learned so far during apply, provider "), PROVIDER, Words(" ")],
             Self::Provider => &[Words("Provider "), PROVIDER, Words(" ")],
-            Self::AfterApply => &[Words("After the apply operation, the provider ")],
+            Self::AfterApply => &[Words("After the apply operation, the provider still indicated an ")],
             Self::AfterDelete => &[Words("After applying a Delete plan, the provider ")],
             Self::AfterPlan => &[Words("After applying the plan, the provider ")],
             Self::ResourceType => &[Words("Resource type \""), TYPE, Words("\" ")],
+            Self::Opening => &[Words("The provider for "), TYPE, Words(" ")],
+            Self::Moving => &[Words("The provider returned an ")],
         }
     }
 }

@@ -3,9 +3,10 @@
 //! Masking is what makes two reports of one error equal, and what keeps users' values out of
 //! samples. Masking a masked text changes nothing.
 
+use super::words::Rank;
 use crate::terraform::head;
 
-const MASK: &str = "*";
+pub const MASK: &str = "*";
 
 /// A quoted word after one of these names part of the schema, or an API's error code.
 const NAMING_WORDS: &[&str] = &[
@@ -35,6 +36,14 @@ const LABELS: &[&str] = &[
     "hostid",
 ];
 
+/// A word after one of these is a name, unless it goes on with the sentence or the term.
+#[rustfmt::skip]
+const NAMED_THINGS: &[&str] = &[
+    "account", "application", "bucket", "cluster", "database", "db", "group", "host", "instance", "member", "namespace",
+    "org", "organization", "owner", "policy", "project", "queue", "realm", "release", "repo", "repository", "role",
+    "schema", "table", "team", "tenant", "topic", "user", "warehouse", "workspace",
+];
+
 /// Hyphenated words are names, unless they start like this.
 const ENGLISH_PREFIXES: &[&str] =
     &["non", "re", "cross", "read", "write", "multi", "in", "pre", "sub", "built", "top"];
@@ -59,7 +68,8 @@ fn mask_once(text: &str) -> String {
     let enclosed = mask_enclosed(text);
     let mut words: Vec<String> = Vec::new();
     for word in enclosed.split_whitespace() {
-        let masked = mask_word(word, words.last().is_some_and(|last| labels(last, word)));
+        let masked =
+            mask_word(word, words.last().is_some_and(|last| labels(last, word) || names(last, word)));
         if masked != MASK || words.last().is_none_or(|last| last != MASK) {
             words.push(masked);
         }
@@ -72,6 +82,29 @@ fn labels(label: &str, word: &str) -> bool {
     let name = label.trim_end_matches(':').to_lowercase();
     let is_plain = word.chars().all(|c| c.is_ascii_lowercase() || ",.;".contains(c));
     (label.ends_with(':') || !is_plain) && LABELS.iter().any(|known| name.ends_with(known))
+}
+
+/// Whether `word` is the name of what `before` calls a thing, as in `role payroll`.
+pub fn names(before: &str, word: &str) -> bool {
+    let thing = before.trim_end_matches(':').to_lowercase();
+    let is_naming = ["named", "called", "name"].contains(&thing.as_str());
+    let core = word.trim_matches(|c: char| !c.is_alphanumeric());
+    if core.is_empty() || !(is_naming || NAMED_THINGS.contains(&thing.as_str())) {
+        return false;
+    }
+    // After a colon comes the next link in a chain of causes.
+    if before.ends_with(':') && !is_naming {
+        return false;
+    }
+    let is_title = [before, core].iter().all(|word| word.starts_with(char::is_uppercase));
+    let most_ordinary = match thing.as_str() {
+        "named" | "called" => Rank::Prose,
+        _ if is_title || core.ends_with("ed") => Rank::Ordinary,
+        _ => Rank::Common,
+    };
+    let is_one_word = crate::terraform::humps(core).count() == 1 || core.contains('\'');
+    // Quotes and brackets have been dealt with, and a path with an index is part of the schema.
+    !word.contains(MASK) && (!is_one_word || Rank::of_identifier(core) > most_ordinary)
 }
 
 /// Masks what stands in quotes or parentheses. One that never closes takes the rest with it.
@@ -225,6 +258,14 @@ mod tests {
             (
                 "api_key: plain, Basic dXNlcjpwYXNz==, map[pin:plain] in QwErTyUiOpAs",
                 "api_key: *, Basic *, map[pin:*] in *",
+            ),
+            (
+                "Role with name ZyxPayRole exists; the account named archive is taken; role zyx_owner does not exist",
+                "Role with name * exists; the account named * is taken; role * does not exist",
+            ),
+            (
+                "Bucket Versioning: user pool not found for role: database payroll was dropped, user isn't known",
+                "Bucket Versioning: user pool not found for role: database * was dropped, user isn't known",
             ),
             (r#"cut "secret value"#, r#"cut "*""#),
         ] {

@@ -107,7 +107,7 @@ static WORDINGS: LazyLock<Vec<(Phrase, String)>> = LazyLock::new(|| {
     TEMPLATES.iter().map(|(phrase, template)| (*phrase, fill(template, name))).collect()
 });
 
-const ROOT_PREFIXES: [&str; 3] = ["Root object ", "Root resource ", "root object "];
+pub const ROOT_PREFIXES: [&str; 3] = ["Root object ", "Root resource ", "root object "];
 
 impl Phrase {
     /// The template that stands for all of this phrase's spellings.
@@ -176,9 +176,25 @@ impl Problem {
                 _ => {}
             }
         }
-        let (problem, rest) = best?;
+        let (problem, rest) = best.or_else(|| Self::cut_early(text, text.len() < input.len()))?;
         *input = rest;
         Some(problem.normalised())
+    }
+
+    /// A phrase that ends within its first words, if they can open no other.
+    fn cut_early(text: &str, is_of_root: bool) -> Option<(Self, &str)> {
+        let end = ["...", "…", " This is a"].iter().filter_map(|end| head(text, 100).find(end)).min();
+        let (words, rest) = text.split_at(end.unwrap_or(text.len()));
+        let words = words.trim_end_matches(['.', ' ']);
+        let is_possible =
+            |phrase: Phrase| !is_of_root || matches!(phrase, Phrase::NowAbsent | Phrase::NowPresent);
+        let mut fitting = TEMPLATES
+            .iter()
+            .filter(|(phrase, known)| is_possible(*phrase) && opening(known).starts_with(words));
+        let &(phrase, template) = fitting.next().filter(|_| words.contains(' '))?;
+        // Of a phrase without slots nothing is missing, once it is known which it is.
+        let problem = Self { cut: template.len() > 1, ..Self::of(phrase, template) };
+        fitting.all(|(other, _)| *other == phrase).then_some((problem, rest))
     }
 
     /// Reads a known phrase, or else whatever words there are.
@@ -221,7 +237,8 @@ impl Problem {
             }
             let Some(rest) = skip(text, next_words) else {
                 self.cut = true;
-                return (slot != Slot::Key).then_some((self, text));
+                let is_cut_there = next_words.trim_start().starts_with(text.trim_matches(['.', '…', ' ']));
+                return (slot != Slot::Key || is_cut_there).then_some((self, text));
             };
             text = rest;
         }
