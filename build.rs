@@ -7,6 +7,8 @@
 
 #[path = "src/diagnostic/mod.rs"]
 mod diagnostic;
+#[path = "src/glob.rs"]
+mod glob;
 #[path = "src/paste/mod.rs"]
 mod paste;
 #[path = "src/record/mod.rs"]

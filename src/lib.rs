@@ -10,6 +10,7 @@ mod curation;
 mod diagnostic;
 #[doc(hidden)]
 pub mod fuzzing;
+mod glob;
 mod import;
 mod index;
 mod matcher;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::record::{BugId, Certainty, Entry, History, Range, Workaround, glob_matches};
+use crate::glob;
+use crate::record::{BugId, Certainty, Entry, History, Range, Workaround};
 use crate::signature::Place;
 use crate::terraform::{Mode, Provider, Version};
 
@@ -80,6 +81,6 @@ impl KnownBug {
 
     pub(super) fn concerns(&self, mode: Mode, resource_type: &str) -> bool {
         let used = mode.qualify(resource_type);
-        self.resource_types.iter().any(|glob| glob_matches(glob, &used))
+        self.resource_types.iter().any(|glob| glob::matches(glob, &used))
     }
 }

@@ -39,11 +39,12 @@ impl Draft {
         let id = format!("{}-{}", provider.name(), first.fingerprint.short())
             .parse()
             .map_err(|_| CurationError::Refused("the provider's name can't start an id".into()))?;
-        let bug = Bug {
+        let mut bug = Bug {
             seen_in: answered.and_then(|it| it.provider_version.clone()).into_iter().collect(),
             samples: findings.iter().map(|finding| scrub(&finding.diagnostic)).collect(),
             ..Bug::new(id, provider, first.signature.title())
         };
+        bug.leads_only = bug.is_generic();
         let will_match = findings.iter().map(|finding| match finding.signature.is_distinctive() {
             true => {
                 format!("{}, whatever the resource's name, indexes and values", finding.signature.title())

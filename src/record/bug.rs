@@ -38,6 +38,9 @@ pub struct Bug {
     pub resource_types: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<String>,
+    /// Its samples are too generic to match on, and give leads only.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub leads_only: bool,
     /// Made by an importer, and not yet approved by a person.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub unreviewed: bool,
@@ -124,6 +127,7 @@ impl Bug {
             aftermath: None,
             resource_types: Vec::new(),
             samples: Vec::new(),
+            leads_only: false,
             unreviewed: false,
             withdrawn: false,
             merged_into: None,
@@ -160,6 +164,11 @@ impl Bug {
             }
         }
         signatures
+    }
+
+    /// Whether nothing in it can make a match.
+    pub fn is_generic(&self) -> bool {
+        self.patterns.is_empty() && !self.signatures().iter().any(Signature::is_distinctive)
     }
 
     /// Adds what `other` knows and this bug does not. Where they disagree, this one wins.

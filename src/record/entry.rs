@@ -46,11 +46,7 @@ impl Entry {
             .iter()
             .filter_map(|signature| Some((signature.mode(), signature.culprit_type()?)));
         let globs = self.bug.patterns.iter().filter_map(|pattern| pattern.resource_type.as_ref());
-        let listed =
-            self.bug.resource_types.iter().chain(globs).map(|name| match name.strip_prefix("data.") {
-                Some(name) => (Mode::Data, name),
-                None => (Mode::Managed, name.as_str()),
-            });
+        let listed = self.bug.resource_types.iter().chain(globs).map(|name| Mode::split_off(name));
         let mut types: Vec<_> = sampled.chain(listed).collect();
         types.sort_unstable();
         types.dedup();

@@ -9,8 +9,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::glob_matches;
 use crate::diagnostic::Kind;
+use crate::glob;
 use crate::terraform::Version;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -45,7 +45,7 @@ const HEADER: &str = "# version\tkind\tresource types\tattributes\tissue and PR 
 
 impl Fix {
     pub fn touches(&self, resource_type: &str) -> bool {
-        self.resource_types.iter().any(|glob| glob_matches(glob, resource_type))
+        self.resource_types.iter().any(|glob| glob::matches(glob, resource_type))
     }
 
     /// Where to read about it.

@@ -76,8 +76,9 @@ impl Key {
         Self::named("provider").within(provider)
     }
 
+    /// Without its version: a new algorithm leaves most digests as they are, and old sightings then still find their bug.
     pub fn fingerprint(fingerprint: &str) -> Self {
-        Self::named("fingerprint").and(fingerprint)
+        Self::named("fingerprint").and(fingerprint.rsplit('-').next().unwrap_or(fingerprint))
     }
 
     pub fn word(word: &str) -> Self {

@@ -79,7 +79,8 @@ impl Bug {
     /// What keeps a record out of the bundled data, where every claim needs its source.
     pub fn publication_faults(&self) -> Vec<String> {
         let has_evidence = self.fix.as_ref().is_some_and(|fix| !fix.evidence.is_empty());
-        let is_scrubbed = |sample: &String| scrub_text(sample).concat().trim() == sample.trim();
+        let is_scrubbed =
+            |sample: &String| scrub_text(sample).concat().trim().lines().eq(sample.trim().lines());
         let faults = [
             (self.url.is_none(), "`url` must link to the report"),
             (
@@ -90,6 +91,10 @@ impl Bug {
             (
                 !self.samples.iter().all(is_scrubbed),
                 "each sample must be one error, as `terrata scrub` prints it",
+            ),
+            (
+                !self.leads_only && self.is_generic(),
+                "its samples are too generic to match on, and give leads only; add a fuller one, or `leads_only = true`",
             ),
             (self.has_lost_characters(), LOST_CHARACTERS),
             (!self.unknown.is_empty(), "it has a field that is not known"),

@@ -19,5 +19,5 @@ pub use id::BugId;
 pub use keys::{Key, is_telling};
 pub use layers::{Layers, Origin};
 pub use lint::InvalidBug;
-pub use pattern::{Pattern, glob_matches};
+pub use pattern::Pattern;
 pub use versions::{History, Range, Verdict};

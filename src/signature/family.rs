@@ -69,6 +69,7 @@ impl Family {
                 text: message.text.clone(),
                 path: message.path.without_user_keys(),
                 blame: message.blame,
+                aside: message.aside.clone(),
             }),
         }
     }

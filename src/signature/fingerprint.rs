@@ -8,7 +8,7 @@ use super::{Family, Signature};
 use crate::terraform::cty::Shape;
 
 /// Changes whenever an error's fingerprint or look-up keys would.
-pub const ALGORITHM: &str = "v1";
+pub const ALGORITHM: &str = "v2";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fingerprint(u64);
@@ -18,13 +18,15 @@ impl Signature {
     pub fn fingerprint(&self) -> Fingerprint {
         let place = match &self.family {
             // The resource that a crash names is often a bystander.
-            Family::Crash(crash) => crash.site().map(|frame| frame.function.as_str()),
-            _ => self.resource_type(),
+            Family::Crash(crash) => {
+                crash.site().map(|frame| [frame.folders(), vec![&frame.function]].concat().join("/"))
+            }
+            _ => self.resource_type().map(|name| self.mode().qualify(name)),
         };
         let [planned, actual] = self.shapes().map(|shape| shape.map_or("", Shape::name));
         let parts = [
             self.kind.id(),
-            place.unwrap_or_default(),
+            &place.unwrap_or_default(),
             &self.path().masked(),
             self.phrase(),
             planned,

@@ -1,22 +1,28 @@
 //! What makes two errors the same: signatures, fingerprints, comparison, and scrubbing.
 
+mod anonymous;
 mod compare;
+mod distinction;
 mod family;
+mod finding;
 mod fingerprint;
+mod names;
 #[cfg(test)]
 mod properties;
+mod public;
 mod reading;
 mod relation;
 mod scrub;
 
 pub use compare::{Comparison, Confidence, Kinship};
 pub use family::{Family, Violation};
+pub use finding::{Finding, Occurrence};
 pub use fingerprint::{ALGORITHM, Fingerprint};
-pub use reading::{Finding, Reading};
+pub use reading::Reading;
 pub use relation::Relation;
 pub use scrub::{scrub, scrub_text};
 
-use crate::diagnostic::{Blame, Diagnostic, Frame, Kind, Phrase, Subject};
+use crate::diagnostic::{Blame, Diagnostic, Frame, Kind, Subject};
 use crate::terraform::cty::Shape;
 use crate::terraform::{AttributePath, Mode, Provider, head};
 
@@ -125,36 +131,6 @@ impl Signature {
         match self.culprit_type() {
             Some(resource_type) => format!("{resource_type}: {what}"),
             None => what,
-        }
-    }
-
-    /// Whether anything tells this error apart from others of its kind.
-    pub fn is_distinctive(&self) -> bool {
-        let words = || self.phrase().split(' ').filter(|word| word.contains(char::is_alphabetic)).count();
-        let has_path = !self.path().is_empty();
-        let is_located = self.place != Place::Unknown;
-        match &self.family {
-            Family::Crash(crash) => {
-                !crash.frames.is_empty()
-                    || (self.provider.is_some() && !crash.is_runtime_panic() && words() >= 5)
-            }
-            Family::Message(_) if self.resource_type().is_some() => has_path || words() >= 2,
-            Family::Message(_) => !self.is_ordinary() && (has_path || words() >= 5),
-            Family::Conversion(conversion) => {
-                has_path || is_located || !conversion.fields.is_empty() || conversion.has_own_target()
-            }
-            Family::Violation(_) | Family::Identity(_) => {
-                has_path || (is_located && !self.phrase().is_empty())
-            }
-        }
-    }
-
-    /// Whether so many errors share its phrase that the phrase alone is no lead.
-    pub fn has_common_phrase(&self) -> bool {
-        match &self.family {
-            Family::Violation(violation) => *violation.phrase == *Phrase::Changed.wording(),
-            Family::Crash(crash) => crash.is_runtime_panic(),
-            _ => false,
         }
     }
 

@@ -1,19 +1,20 @@
 //! A whole paste, read: its errors folded by signature, and what it says about the run.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Read;
 
-use super::{Fingerprint, Place, Signature};
-use crate::diagnostic::{Blame, Diagnostic, Kind, Subject};
-use crate::paste::{self, Hints, PasteError};
-use crate::terraform::ResourceAddress;
-use crate::terraform::cty::Value;
+use super::anonymous::{anonymise, may_hold_names};
+use super::names::Names;
+use super::{Finding, Occurrence, Signature};
+use crate::diagnostic::{Diagnostic, Kind};
+use crate::paste::{self, Block, Hints, NO_UNIT, PasteError, Severity};
+use crate::terraform::{ResourceAddress, Version};
 
 /// Distinct errors past this are only counted.
 const MOST_FINDINGS: usize = 100;
-/// How many addresses and value pairs one finding remembers.
-const MOST_LISTED: usize = 200;
+const MOST_NOTES: usize = 1000;
 /// Past this many occurrences a repeated printing is counted again, which bounds the memory.
 const MOST_REMEMBERED: usize = 100_000;
 
@@ -24,39 +25,40 @@ pub struct Reading {
     pub warnings: Vec<Finding>,
     pub omitted: usize,
     pub hints: Hints,
-    unlabelled: Option<Diagnostic>,
+}
+
+/// A reading that is under way.
+#[derive(Default)]
+struct Reader {
+    reading: Reading,
+    names: Names,
+    /// What a log or a warning says of an error. It counts only if the error itself does not turn up.
+    notes: Vec<Located>,
+    /// Text that counts only if no error turns up at all.
+    unlabelled: Option<Located>,
     seen: HashSet<u64>,
 }
 
-/// All occurrences of one error.
-#[derive(Debug)]
-pub struct Finding {
-    /// The first occurrence.
-    pub diagnostic: Diagnostic,
-    pub signature: Signature,
-    pub fingerprint: Fingerprint,
-    pub count: usize,
-    pub addresses: Vec<String>,
-    values: Vec<[Value; 2]>,
-}
+/// A diagnostic, and its unit.
+type Located = (Diagnostic, String);
 
 impl Reading {
     /// Reads a text that is known to be small, such as a record's sample.
     pub fn of(text: &str) -> Self {
-        let mut reading = Self::default();
-        reading.absorb(text);
-        reading.finish()
+        let mut reader = Reader::default();
+        reader.absorb(text);
+        reader.finish()
     }
 
     /// Reads a user's input of any size and encoding.
     pub fn from_input(input: impl Read) -> Result<Self, PasteError> {
-        let mut reading = Self::default();
+        let mut reader = Reader::default();
         paste::sieve(input, |excerpt| {
-            reading.hints.holds_credential =
-                reading.hints.holds_credential || paste::holds_credential(excerpt);
-            reading.absorb(excerpt);
+            let hints = &mut reader.reading.hints;
+            hints.holds_credential = hints.holds_credential || paste::holds_credential(excerpt);
+            reader.absorb(excerpt);
         })?;
-        Ok(reading.finish())
+        Ok(reader.finish())
     }
 
     /// The findings that make a record: the provider's bugs or, if there is none, every error.
@@ -67,89 +69,187 @@ impl Reading {
         self.findings
     }
 
+    /// Each distinct error, scrubbed.
+    pub fn samples(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let samples = self.findings.iter().map(|finding| super::scrub(&finding.diagnostic));
+        samples.filter(|sample| seen.insert(sample.clone())).collect()
+    }
+}
+
+impl Reader {
     fn absorb(&mut self, text: &str) {
-        for block in paste::blocks(text, &mut self.hints) {
+        let mut unsearched = Some(text);
+        for block in paste::blocks(text, &mut self.reading.hints) {
             let found = Diagnostic::read(&block);
-            if found.is_empty() && self.findings.is_empty() && self.unlabelled.is_none() {
-                self.unlabelled = Diagnostic::read_unlabelled(&block);
+            let is_last_resort =
+                found.is_empty() && self.reading.findings.is_empty() && self.unlabelled.is_none();
+            let found = if is_last_resort {
+                Diagnostic::read_unlabelled(&block).into_iter().collect()
+            } else {
+                found
+            };
+            for mut diagnostic in found {
+                if may_hold_names(&diagnostic) {
+                    unsearched.take().into_iter().for_each(|text| self.names.gather(&paste::repair(text)));
+                    anonymise(&mut diagnostic, &self.names);
+                }
+                if is_last_resort {
+                    self.unlabelled = Some((diagnostic, block.unit.clone()));
+                } else if is_note(&diagnostic, &block) && self.notes.len() < MOST_NOTES {
+                    self.notes.push((diagnostic, block.unit.clone()));
+                } else {
+                    self.add(diagnostic, &block.unit);
+                }
             }
-            found.into_iter().for_each(|diagnostic| self.add(diagnostic));
         }
     }
 
-    fn add(&mut self, diagnostic: Diagnostic) {
+    fn add(&mut self, diagnostic: Diagnostic, unit: &str) {
         let signature = Signature::of(&diagnostic);
         let fingerprint = signature.fingerprint();
-        // Terragrunt prints each error three times, and a log holds it once more.
-        let is_new = first_time(&mut self.seen, (fingerprint, diagnostic.occurrence()));
-        let list = if diagnostic.is_tolerated() { &mut self.warnings } else { &mut self.findings };
-        let same =
-            list.iter().position(|known| known.fingerprint == fingerprint && known.is_same_error(&signature));
+        // Terragrunt prints each error three times, the last without its unit.
+        let printing = |unit| (fingerprint, diagnostic.occurrence(), unit);
+        let is_new = first_time(&mut self.seen, printing(unit));
+        first_time(&mut self.seen, printing(NO_UNIT));
+
+        let Reading { findings, warnings, omitted, hints } = &mut self.reading;
+        let list = if diagnostic.is_tolerated() { warnings } else { findings };
+        let runs_the_same = |other: &str| {
+            unit == other
+                || unit == NO_UNIT
+                || version(hints, &signature, unit) == version(hints, &signature, other)
+        };
+        let same = list.iter_mut().find(|known| {
+            known.fingerprint == fingerprint
+                && known.is_same_error(&diagnostic, &signature)
+                && runs_the_same(known.unit())
+        });
+        if let Some(known) = same {
+            return if is_new { known.fold(&diagnostic, unit) } else { known.complete_from(&diagnostic) };
+        }
         // A flood of ordinary errors must not push a provider's bug out of the answer.
-        if same.is_none() && list.len() == MOST_FINDINGS {
+        if list.len() == MOST_FINDINGS {
             let displaced =
                 list.iter().rposition(|known| !known.is_provider_bug() && signature.kind != Kind::Other);
-            let left_out = displaced.map_or(fingerprint, |at| list.remove(at).fingerprint);
-            self.omitted += usize::from(!diagnostic.is_tolerated() && first_time(&mut self.seen, left_out));
+            let left_out = match displaced.map(|at| list.remove(at)) {
+                Some(known) => (known.fingerprint, known.diagnostic.as_printed.source),
+                None => (fingerprint, diagnostic.as_printed.source.clone()),
+            };
+            *omitted += usize::from(!diagnostic.is_tolerated() && first_time(&mut self.seen, left_out));
         }
-        match same {
-            Some(at) if is_new => list[at].fold(&diagnostic),
-            None if list.len() < MOST_FINDINGS => {
-                let mut finding = Finding {
-                    diagnostic: diagnostic.clone(),
-                    signature,
-                    fingerprint,
-                    count: 0,
-                    addresses: Vec::new(),
-                    values: Vec::new(),
-                };
-                finding.fold(&diagnostic);
-                list.push(finding);
-            }
-            _ => {}
+        if list.len() < MOST_FINDINGS {
+            list.push(Finding::new(diagnostic, signature, fingerprint, unit));
         }
     }
 
-    fn finish(mut self) -> Self {
-        self.absorb_headlines();
-        if let Some(resource) = self.hints.only_resource() {
-            let unplaced =
-                self.findings.iter_mut().filter(|it| it.addresses.is_empty() && it.is_provider_bug());
-            unplaced.for_each(|finding| finding.place_at(&resource));
-        }
-        if self.findings.is_empty()
-            && self.warnings.is_empty()
-            && let Some(diagnostic) = self.unlabelled.take()
+    fn finish(mut self) -> Reading {
+        self.absorb_notes();
+        if self.reading.findings.is_empty()
+            && self.reading.warnings.is_empty()
+            && let Some((diagnostic, unit)) = self.unlabelled.take()
         {
-            self.add(diagnostic);
+            self.add(diagnostic, &unit);
         }
-        if !self.findings.iter().any(Finding::is_provider_bug) {
-            let room = MOST_FINDINGS - self.findings.len();
-            self.omitted += self.warnings.len().saturating_sub(room);
-            self.findings.extend(std::mem::take(&mut self.warnings).into_iter().take(room));
+        let mut reading = self.reading;
+        absorb_crash_victims(&mut reading.findings);
+        drop_headlines(&mut reading.findings);
+        reading.findings.iter_mut().for_each(|finding| place(finding, &reading.hints));
+        if !reading.findings.iter().any(Finding::is_provider_bug) {
+            let room = MOST_FINDINGS - reading.findings.len();
+            reading.omitted += reading.warnings.len().saturating_sub(room);
+            reading.findings.extend(std::mem::take(&mut reading.warnings).into_iter().take(room));
         }
-        self
+        reading
     }
 
-    /// A headline next to a whole error of its kind is that error again: the title of an issue, a
-    /// log's summary of it, or one of the calls that a crash left unanswered.
-    fn absorb_headlines(&mut self) {
-        let kinds: Vec<Kind> =
-            self.findings.iter().filter(|it| !it.diagnostic.is_bare()).map(|it| it.signature.kind).collect();
-        // "Invalid result object" heads two kinds.
-        let is_told = |kind: Kind| {
-            kinds.contains(&kind) || (kind == Kind::UnknownAfterApply && kinds.contains(&Kind::InvalidObject))
+    /// The fullest note of an error stands for it, and the others add what they know.
+    fn absorb_notes(&mut self) {
+        let mut notes = std::mem::take(&mut self.notes);
+        notes.sort_by_cached_key(|(note, _)| Reverse(Signature::of(note).phrase().len()));
+        for (note, unit) in notes {
+            let signature = Signature::of(&note);
+            let noted = self.reading.findings.iter_mut().filter(|finding| finding.is_noted_by(&signature));
+            match noted.min_by_key(|finding| !note.address().is_some_and(|address| finding.names(address))) {
+                Some(finding) => {
+                    finding.complete_from(&note);
+                    finding.note(Occurrence::of(&note, &unit));
+                }
+                None => self.add(note, &unit),
+            }
+        }
+    }
+}
+
+fn is_note(diagnostic: &Diagnostic, block: &Block) -> bool {
+    match block.severity {
+        Some(Severity::Logged) => diagnostic.kind != Kind::PluginCrash,
+        Some(Severity::Warning) => diagnostic.kind == Kind::StateUpgrade,
+        Some(Severity::Error) | None => false,
+    }
+}
+
+/// What the paste shows `unit` to run of the error's provider.
+fn version<'a>(hints: &'a Hints, signature: &Signature, unit: &str) -> Option<&'a Version> {
+    let release = hints.releases.of(unit).into_iter().find(|release| match &signature.provider {
+        Some(provider) => provider.agrees_with(&release.provider),
+        None => {
+            signature.resource_type().and_then(|name| name.split('_').next())
+                == Some(release.provider.type_prefix())
+        }
+    });
+    release.map(|release| &release.version)
+}
+
+/// Each call that a crash left unanswered is reported as an error without a trace.
+fn absorb_crash_victims(findings: &mut Vec<Finding>) {
+    let is_crash = |finding: &Finding| finding.signature.kind == Kind::PluginCrash;
+    let has_trace = |finding: &Finding| is_crash(finding) && !finding.diagnostic.is_bare();
+    if !findings.iter().any(has_trace) {
+        return;
+    }
+    let traceless: Vec<Finding> = findings.extract_if(.., |it| is_crash(it) && !has_trace(it)).collect();
+    for victims in traceless {
+        for victim in &victims.occurrences {
+            let crashes = findings.iter_mut().filter(|it| has_trace(it));
+            if let Some(crash) =
+                crashes.min_by_key(|crash| crash.occurrences.iter().all(|it| it.unit != victim.unit))
+            {
+                crash.complete_from(&victims.diagnostic);
+                crash.note(victim.clone());
+                crash.is_partial |= victims.is_partial;
+            }
+        }
+    }
+}
+
+/// A headline next to a whole error of its kind is that error again, as the title of an issue is,
+/// unless it names another resource.
+fn drop_headlines(findings: &mut Vec<Finding>) {
+    // "Invalid result object" heads two kinds.
+    let heads = |headline: Kind, whole: Kind| {
+        headline == whole || (headline, whole) == (Kind::UnknownAfterApply, Kind::InvalidObject)
+    };
+    let is_retold = |headline: &Finding| {
+        let whole = || {
+            findings
+                .iter()
+                .filter(|it| !it.diagnostic.is_bare() && heads(headline.signature.kind, it.signature.kind))
         };
-        let headlines: Vec<Finding> = self
-            .findings
-            .extract_if(.., |it| it.diagnostic.is_bare() && is_told(it.signature.kind))
-            .collect();
-        let crash = self.findings.iter_mut().find(|it| it.signature.kind == Kind::PluginCrash);
-        let victims = headlines.into_iter().find(|it| it.signature.kind == Kind::PluginCrash);
-        if let (Some(crash), Some(victims)) = (crash, victims) {
-            crash.complete_from(&victims.diagnostic);
-            crash.count = crash.count.max(victims.addresses.len());
-            crash.addresses = victims.addresses;
+        let is_named = |address: &String| whole().any(|it| it.names(address));
+        headline.diagnostic.is_bare() && whole().next().is_some() && headline.addresses().iter().all(is_named)
+    };
+    let mut are_retold = findings.iter().map(is_retold).collect::<Vec<_>>().into_iter();
+    findings.retain(|_| are_retold.next() == Some(false));
+}
+
+fn place(finding: &mut Finding, hints: &Hints) {
+    for at in 0..finding.occurrences.len() {
+        let occurrence = &finding.occurrences[at];
+        let only =
+            occurrence.address.is_none().then(|| hints.progress.only_resource(&occurrence.unit)).flatten();
+        if let Some(resource) = only.and_then(|mut address| ResourceAddress::parser(&mut address).ok()) {
+            finding.place_at(at, resource);
         }
     }
 }
@@ -158,81 +258,4 @@ fn first_time(seen: &mut HashSet<u64>, what: impl Hash) -> bool {
     let mut hasher = DefaultHasher::new();
     what.hash(&mut hasher);
     if seen.len() < MOST_REMEMBERED { seen.insert(hasher.finish()) } else { !seen.contains(&hasher.finish()) }
-}
-
-impl Finding {
-    /// Whether the error itself says that the provider is at fault.
-    pub fn is_provider_bug(&self) -> bool {
-        self.signature.kind != Kind::Other || self.signature.blame() == Some(Blame::Provider)
-    }
-
-    pub fn has_unlisted_addresses(&self) -> bool {
-        self.addresses.len() == MOST_LISTED && self.count > MOST_LISTED
-    }
-
-    /// Whether the occurrences are list elements that only changed places.
-    pub fn is_reordering(&self) -> bool {
-        let times =
-            |side: usize, value: &Value| self.values.iter().filter(|pair| pair[side] == *value).count();
-        self.values.len() > 1 && self.values.iter().all(|[planned, _]| times(0, planned) == times(1, planned))
-    }
-
-    fn is_same_error(&self, other: &Signature) -> bool {
-        let providers = self.signature.provider.as_ref().zip(other.provider.as_ref());
-        self.signature.path() == other.path()
-            && providers.is_none_or(|(ours, theirs)| ours.agrees_with(theirs))
-    }
-
-    fn fold(&mut self, diagnostic: &Diagnostic) {
-        let address = diagnostic.subject.resource().and_then(|resource| resource.text.as_ref());
-        // Several lines tell of one crash; only those that name a resource add to it.
-        let is_echo = diagnostic.kind == Kind::PluginCrash
-            && self.count > 0
-            && (address.is_none() || self.addresses.is_empty());
-        self.count += usize::from(!is_echo);
-        self.complete_from(diagnostic);
-        if let Some(address) =
-            address.filter(|it| self.addresses.len() < MOST_LISTED && !self.addresses.contains(it))
-        {
-            self.addresses.push(address.clone());
-        }
-        if let Some(problem) = diagnostic.problem().filter(|_| self.values.len() < MOST_LISTED)
-            && let (Some(planned @ (Value::String(_) | Value::Number(_))), Some(actual)) =
-                (&problem.planned, &problem.actual)
-        {
-            self.values.push([planned.clone(), actual.clone()]);
-        }
-    }
-
-    /// An error that names no resource is taken to be about the only one that the run was working on.
-    /// That guess serves the advice; it enters the signature only for a crash, whose fingerprint ignores it.
-    fn place_at(&mut self, resource: &ResourceAddress) {
-        if self.signature.kind == Kind::PluginCrash {
-            self.complete_from(&Diagnostic {
-                subject: Subject::Resource(resource.clone()),
-                ..self.diagnostic.clone()
-            });
-        }
-        let may_be_it = self.signature.resource_type().is_none_or(|named| named == resource.resource_type);
-        if may_be_it && self.signature.place != Place::Provider {
-            self.addresses.extend(resource.text.clone());
-        }
-    }
-
-    /// Takes the provider and the subject from another occurrence, if this one lacks them.
-    fn complete_from(&mut self, other: &Diagnostic) {
-        let has_namespace =
-            |diagnostic: &Diagnostic| diagnostic.provider.as_ref().map(|it| it.namespace().is_some());
-        let gains_provider = has_namespace(other) > has_namespace(&self.diagnostic);
-        let gains_subject = self.diagnostic.subject == Subject::Unknown && other.subject != Subject::Unknown;
-        if gains_provider {
-            self.diagnostic.provider.clone_from(&other.provider);
-        }
-        if gains_subject {
-            self.diagnostic.subject = other.subject.clone();
-        }
-        if gains_provider || gains_subject {
-            self.signature = Signature::of(&self.diagnostic);
-        }
-    }
 }

@@ -1,12 +1,11 @@
 //! Rewrites an error as a minimal sample: the whole signature, and none of the user's names or values.
 
+use super::anonymous::NEUTRAL_KEY;
 use super::{Reading, Relation};
 use crate::diagnostic::{Body, Diagnostic, Problem};
 use crate::terraform::cty::Value;
 use crate::terraform::{AttributePath, Step};
 
-/// The space marks it as a user's key when the sample is read again.
-const NEUTRAL_KEY: &str = "my key";
 /// Longer types are whole schemas, which change from release to release.
 const LONGEST_TYPE: usize = 40;
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::model::{Comment, Issue};
 use super::statements::{Statement, statements, workaround};
 use crate::paste::holds_credential;
+use crate::paste::{NO_UNIT, Release};
 use crate::record::{Certainty, Directory, Evidence, History, Range, Workaround};
 use crate::signature::{Kinship, Reading, Signature, scrub};
 use crate::terraform::{Provider, Version};
@@ -119,12 +120,12 @@ impl Thread {
         let Tracker { provider, releases, directory } = tracker;
         let unquoted: Vec<&str> =
             body.lines().filter(|line| self.errors.is_empty() || !line.starts_with('>')).collect();
-        let mut reading = Reading::of(&unquoted.join("\n"));
-        let listed = std::mem::take(&mut reading.hints.versions);
+        let reading = Reading::of(&unquoted.join("\n"));
+        let listed: Vec<Release> = reading.hints.releases.of(NO_UNIT).into_iter().cloned().collect();
         let pasted = self.note_errors(reading, provider, directory);
         let blamed = pasted.first().map_or(provider, |at| &self.errors[*at].provider);
-        let listed = listed.into_iter().filter(|(named, _)| directory.canonical(named).agrees_with(blamed));
-        let mut in_use: Vec<_> = listed.map(|(_, version)| version).collect();
+        let listed = listed.into_iter().find(|it| directory.canonical(&it.provider).agrees_with(blamed));
+        let mut in_use: Vec<_> = listed.map(|release| release.version).into_iter().collect();
         let mut failing = Vec::new();
         let repository = self.issue.repository_page().unwrap_or("https://");
         let short_links =

@@ -18,9 +18,6 @@ const HELPER_PACKAGES: &[&str] = &[
     "structure",
 ];
 
-/// Providers start as one package and are split up later; a name longer than this survives the move.
-const SHORT_NAME: usize = 24;
-
 pub fn grade(ours: &Crash, theirs: &Crash) -> Option<Grade> {
     let same_panic = panic(ours) == panic(theirs);
     if !same_panic && !panic(ours).is_empty() && !panic(theirs).is_empty() {
@@ -34,14 +31,14 @@ pub fn grade(ours: &Crash, theirs: &Crash) -> Option<Grade> {
     if our_site.function != their_site.function {
         return None;
     }
-    let may_have_moved = our_site.function.len() > SHORT_NAME
-        || our_site.is_in_root_package()
-        || their_site.is_in_root_package();
+    let (our_folders, their_folders) = (our_site.folders(), their_site.folders());
+    // Providers start as one package, and are split up later.
+    let may_have_moved = our_folders.is_empty() || their_folders.is_empty();
     let called_a_library = !our_library.is_empty() || !their_library.is_empty();
     let shares_a_call =
         our_library.iter().any(|ours| their_library.iter().any(|theirs| ours.function == theirs.function));
     let same_callers = agree(our_callers, their_callers);
-    Some(if our_site.package_name() != their_site.package_name() && !may_have_moved {
+    Some(if our_folders != their_folders && !may_have_moved {
         related("A function of the same name crashed in another package.")
     } else if called_a_library && !shares_a_call {
         related("The same function crashed, but in a call to something else.")
@@ -49,6 +46,8 @@ pub fn grade(ours: &Crash, theirs: &Crash) -> Option<Grade> {
         related("The same helper crashed, but for another caller.")
     } else if !same_panic {
         CUT
+    } else if our_folders != their_folders {
+        likely("The function is in another package, as after a reorganisation.")
     } else if !same_callers || !agree(our_library, their_library) {
         likely("The crash was reached through other calls.")
     } else {

@@ -4,6 +4,7 @@
 
 mod crash;
 mod likeness;
+mod message;
 mod place;
 #[cfg(test)]
 mod tests;
@@ -62,12 +63,25 @@ type Grade = (Confidence, Option<&'static str>);
 const EXACT: Grade = (Confidence::Exact, None);
 const CUT: Grade = likely("One of the two errors is cut off.");
 
+const OTHER_ELEMENT: Grade = likely("An element appeared in the same map, under another key.");
+
 const fn likely(reason: &'static str) -> Grade {
     (Confidence::Likely, Some(reason))
 }
 
 const fn related(reason: &'static str) -> Grade {
     (Confidence::Related, Some(reason))
+}
+
+impl Comparison {
+    /// Whether it holds only as long as no other bug has the very key.
+    pub fn is_of_other_element(&self) -> bool {
+        self.reason == OTHER_ELEMENT.1
+    }
+
+    pub fn demote(&mut self, reason: &'static str) {
+        (self.confidence, self.reason) = related(reason);
+    }
 }
 
 impl Signature {

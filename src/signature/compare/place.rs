@@ -1,26 +1,14 @@
 //! Grades two errors of one kind by where they are: the resource type, the path, then the wording.
 
-use super::{CUT, EXACT, Grade, Kinship, likely, related, shared};
+use super::message::{differ_in_names, is_cut_of};
+use super::{CUT, EXACT, Grade, Kinship, OTHER_ELEMENT, likely, related, shared};
+use crate::diagnostic::{Kind, Phrase};
 use crate::signature::family::{Conversion, Violation};
 use crate::signature::{Family, Place, Signature};
 use crate::terraform::AttributePath;
 
 const OTHER_KEY: Grade = related("The same attribute, but another map key.");
 const OTHER_NULLS: Grade = likely("The value has its nulls in other places.");
-
-const NAMED_THINGS: &[&str] = &[
-    "user",
-    "role",
-    "group",
-    "project",
-    "bucket",
-    "cluster",
-    "database",
-    "namespace",
-    "repository",
-    "release",
-    "instance",
-];
 
 pub fn grade(ours: &Signature, theirs: &Signature, kinship: Kinship) -> Option<Grade> {
     let are_both_placed = match (&ours.place, &theirs.place) {
@@ -66,8 +54,13 @@ fn is_cut(signature: &Signature) -> bool {
 fn grade_other_wording(ours: &Signature, theirs: &Signature, are_both_placed: bool) -> Option<Grade> {
     match &ours.family {
         Family::Message(message) if is_cut_of(&message.text, theirs.phrase()) => Some(CUT),
-        Family::Message(message) if are_both_placed && differ_in_a_name(&message.text, theirs.phrase()) => {
-            Some(likely("One word differs, which is probably a name."))
+        Family::Message(message) if differ_in_names(&message.text, theirs.phrase()) => {
+            Some(likely("The words differ only where there is probably a name."))
+        }
+        Family::Message(_)
+            if ours.kind == Kind::StateUpgrade && are_both_placed && !ours.path().is_empty() =>
+        {
+            Some(likely("The old state fails at the same attribute, in other words."))
         }
         Family::Message(_) => None,
         _ if ours.path().is_empty() || !are_both_placed => None,
@@ -96,7 +89,15 @@ fn objection(ours: &Signature, theirs: &Signature) -> Option<Grade> {
         _ if ours.is_ordinary() => {
             Some(related("The same message was once caused by a provider bug, but it usually is not."))
         }
-        _ if keys_conflict(ours, theirs) => Some(OTHER_KEY),
+        _ if keys_conflict(ours, theirs) => {
+            let is_in_same_map =
+                ours.path() == theirs.path() && ours.resource_type().is_some() && ours.place == theirs.place;
+            Some(if is_in_same_map && ours.phrase() == Phrase::Appeared.wording() {
+                OTHER_ELEMENT
+            } else {
+                OTHER_KEY
+            })
+        }
         (Family::Violation(ours), Family::Violation(theirs)) => violations_differ(ours, theirs),
         (Family::Conversion(ours), Family::Conversion(theirs)) => conversions_differ(ours, theirs),
         (Family::Identity(ours), Family::Identity(theirs)) => {
@@ -154,28 +155,4 @@ fn other_details(are_close: bool) -> Grade {
 
 fn unprefixed(resource_type: &str) -> &str {
     resource_type.split_once('_').map_or(resource_type, |(_, rest)| rest)
-}
-
-/// Whether two long messages differ in one word that masking could not tell from prose, and that
-/// follows the word for a kind of thing, as in `creating user alice`.
-fn differ_in_a_name(ours: &str, theirs: &str) -> bool {
-    let pairs: Vec<_> = ours.split(' ').zip(theirs.split(' ')).collect();
-    let mut differences = pairs.windows(2).filter(|pair| pair[1].0 != pair[1].1);
-    let is_name = |pair: &[(&str, &str)]| {
-        let follows_noun = NAMED_THINGS.contains(&pair[0].0.to_lowercase().as_str());
-        follows_noun || pair[1].0.starts_with('*') || pair[1].1.starts_with('*')
-    };
-    let same_length = pairs.len() == ours.split(' ').count().max(theirs.split(' ').count());
-    same_length
-        && pairs.len() >= 8
-        && pairs[0].0 == pairs[0].1
-        && differences.next().is_some_and(is_name)
-        && differences.next().is_none()
-}
-
-/// Whether one message is the other cut short, with enough left to be sure.
-fn is_cut_of(ours: &str, theirs: &str) -> bool {
-    let (short, long) = if ours.len() < theirs.len() { (ours, theirs) } else { (theirs, ours) };
-    let whole_words = short.rsplit_once(' ').map_or("", |(whole, _)| whole);
-    long.starts_with(short) && (short.len() * 10 >= long.len() * 6 || whole_words.split(' ').count() >= 20)
 }

@@ -1,0 +1,63 @@
+//! Whether an error says enough to be told from others. One that does not is never more than a lead.
+
+use std::collections::BTreeSet;
+
+use super::{Family, Place, Signature};
+use crate::diagnostic::words::Rank;
+use crate::diagnostic::{Blame, Kind, Message, Phrase};
+use crate::terraform::humps;
+
+/// How many telling words a message needs if no resource type narrows it down.
+const WORDS_TO_STAND_ALONE: usize = 3;
+
+impl Signature {
+    pub fn is_distinctive(&self) -> bool {
+        let has_path = !self.path().is_empty();
+        let is_located = self.place != Place::Unknown;
+        match &self.family {
+            Family::Crash(crash) => {
+                let has_own_words = !crash.is_runtime_panic() && self.phrase().split(' ').count() >= 5;
+                !crash.frames.is_empty() || (self.provider.is_some() && has_own_words)
+            }
+            Family::Message(_) if has_path => true,
+            Family::Message(message) if self.is_stock(message) => self.resource_type().is_some(),
+            Family::Message(_) if self.resource_type().is_some() => self.telling_words() > 0,
+            Family::Message(_) => !self.is_ordinary() && self.telling_words() >= WORDS_TO_STAND_ALONE,
+            Family::Conversion(conversion) => {
+                has_path
+                    || !conversion.fields.is_empty()
+                    || conversion.has_own_target()
+                    || (is_located && !conversion.is_cut())
+            }
+            Family::Violation(_) | Family::Identity(_) => {
+                has_path || (is_located && !self.phrase().is_empty())
+            }
+        }
+    }
+
+    /// Whether so many errors share its phrase that the phrase alone is no lead.
+    pub fn has_common_phrase(&self) -> bool {
+        match &self.family {
+            Family::Violation(violation) => *violation.phrase == *Phrase::Changed.wording(),
+            Family::Crash(crash) => crash.is_runtime_panic(),
+            _ => false,
+        }
+    }
+
+    /// Whether these are words that Terraform or its libraries print for every provider.
+    fn is_stock(&self, message: &Message) -> bool {
+        let is_of_a_library = message.blame == Blame::Provider || self.kind != Kind::Other;
+        is_of_a_library && !message.text.contains('_')
+    }
+
+    /// How many different words of the message are neither grammar, nor said by errors of every kind, nor its type.
+    fn telling_words(&self) -> usize {
+        let resource_type = self.resource_type().unwrap_or_default().replace('_', "");
+        let is_telling = |word: &String| {
+            word.contains(char::is_alphabetic)
+                && Rank::of(word) > Rank::Prose
+                && !resource_type.contains(word.as_str())
+        };
+        humps(self.phrase()).map(str::to_lowercase).filter(is_telling).collect::<BTreeSet<_>>().len()
+    }
+}
