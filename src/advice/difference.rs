@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use utoipa::ToSchema;
 
-use crate::diagnostic::{Diagnostic, Kind};
+use crate::diagnostic::{Diagnostic, Kind, Phrase};
 use crate::terraform::cty::Value;
 use crate::terraform::head;
 
@@ -14,6 +14,9 @@ pub struct Difference {
     /// In HCL syntax; `null` if the error does not show it.
     pub planned: Option<String>,
     pub actual: Option<String>,
+    /// What `planned` is: a value, or a count.
+    #[serde(default)]
+    pub planned_label: String,
     /// What `actual` is: the result of the apply, a second plan, or the configuration.
     pub actual_label: String,
     /// The first place where two large values differ.
@@ -26,24 +29,28 @@ const LONG_STRING: usize = 60;
 
 impl Difference {
     pub fn in_error(diagnostic: &Diagnostic) -> Option<Self> {
-        let problem =
-            diagnostic.problem().filter(|problem| problem.planned.is_some() || problem.actual.is_some())?;
-        let show =
-            |value: &Option<Value>| value.as_ref().map(|value| shortened(&value.to_hcl(), LONGEST_VALUE));
+        let problem = diagnostic.problem()?;
+        let [planned, actual] = match &diagnostic.as_printed.values {
+            Some([planned, actual]) => [planned.as_ref(), actual.as_ref()],
+            None => [problem.planned.as_ref(), problem.actual.as_ref()],
+        };
+        let show = |value: &Value| shortened(&value.to_hcl(), LONGEST_VALUE);
         let actual_label = match diagnostic.kind {
             Kind::InvalidPlan => "Configured",
             Kind::InconsistentPlan => "Planned again during apply",
             _ => "Actual",
         };
+        let counted = match (planned.or(actual)?, problem.phrase) {
+            (Value::Count(_), Phrase::BlockCount) => " (block count)",
+            (Value::Count(_), _) => " (count)",
+            _ => "",
+        };
         Some(Self {
-            planned: show(&problem.planned),
-            actual: show(&problem.actual),
-            actual_label: actual_label.into(),
-            differs_at: problem
-                .planned
-                .as_ref()
-                .zip(problem.actual.as_ref())
-                .and_then(|(planned, actual)| locate(planned, actual)),
+            planned: planned.map(show),
+            actual: actual.map(show),
+            planned_label: format!("Planned{counted}"),
+            actual_label: format!("{actual_label}{counted}"),
+            differs_at: planned.zip(actual).and_then(|(planned, actual)| locate(planned, actual)),
         })
     }
 }

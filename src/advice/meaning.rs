@@ -14,7 +14,7 @@ const MAKE_KNOWN: Option<&str> = Some(
 const TRY_OTHER_RELEASE: Option<&str> =
     Some("Try the newest release of the provider, or the last one that worked for you.");
 
-pub fn explain(finding: &Finding) -> (String, Option<&'static str>) {
+pub fn explain(finding: &Finding, is_known: bool) -> (String, Option<&'static str>) {
     let signature = &finding.signature;
     let (meaning, workaround) = match &finding.diagnostic.body {
         _ if finding.is_reordering() => (
@@ -66,6 +66,9 @@ pub fn explain(finding: &Finding) -> (String, Option<&'static str>) {
             ),
             Blame::Provider => {
                 ("The wording of this error puts the fault in the provider's code.", TRY_OTHER_RELEASE)
+            }
+            _ if is_known => {
+                ("This is the provider's own message. The bug above is known to cause it.", None)
             }
             Blame::Configuration => (
                 "This is an ordinary error in the configuration, not a provider bug. The message says what to change.",

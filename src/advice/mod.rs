@@ -8,7 +8,7 @@ mod rerun;
 
 pub use difference::Difference;
 pub use report::Report;
-pub use rerun::Rerun;
+pub use rerun::{Outlook, Rerun};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -25,8 +25,13 @@ pub struct Advice {
 }
 
 impl Advice {
-    pub fn on(finding: &Finding, hints: &Hints) -> Self {
-        let (meaning, workaround) = meaning::explain(finding);
-        Self { meaning, general_workaround: workaround.map(Into::into), rerun: Rerun::after(finding, hints) }
+    /// `is_known` if a bug on record explains the error.
+    pub fn on(finding: &Finding, is_known: bool, hints: &Hints, run: Option<&Outlook>) -> Self {
+        let (meaning, workaround) = meaning::explain(finding, is_known);
+        Self {
+            meaning,
+            general_workaround: workaround.map(Into::into),
+            rerun: Rerun::after(finding, hints, run),
+        }
     }
 }

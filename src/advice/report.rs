@@ -1,11 +1,14 @@
-//! A draft of an upstream report, and a search for existing ones. Both are built from the scrubbed error.
+//! A draft of an upstream report, and a search for existing ones.
+//!
+//! The user reads the draft before sending it, so it holds the scrubbed error. One click sends the search,
+//! so that holds only what can't be the user's.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::diagnostic::Kind;
 use crate::signature::{Finding, Signature, scrub};
-use crate::terraform::{Provider, Version, head};
+use crate::terraform::{Provider, Version};
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Report {
@@ -30,7 +33,7 @@ impl Report {
         let provider = provider.map_or_else(|| "(which provider?)".into(), Provider::to_string);
         let version = version.map_or_else(|| "(which version?)".into(), Version::to_string);
         let body = format!(
-            "### Provider version\n\n{provider} {version}\n\n### Error\n\nNames and values are replaced with neutral ones; read it once before you send it.\n\n```text\n{}```\n\n\
+            "### Provider version\n\n{provider} {version}\n\n### Error\n\nNames and values were replaced with neutral ones where they could be told from the text.\n\n```text\n{}```\n\n\
              ### Configuration and steps to reproduce\n\n(The smallest configuration that shows it, without secrets.)\n",
             scrub(&finding.diagnostic)
         );
@@ -49,19 +52,21 @@ impl Report {
 fn query(signature: &Signature, repository: Option<&str>) -> String {
     let scope =
         repository.and_then(|url| url.strip_prefix("https://github.com/")).map(|name| format!("repo:{name}"));
-    let wording = match signature.kind {
-        Kind::PluginCrash => signature
-            .crash_site()
-            .map_or("Plugin did not respond", |frame| frame.function.rsplit('.').next().unwrap_or_default()),
-        Kind::UnknownAfterApply => "invalid result object",
-        Kind::Other | Kind::StateUpgrade | Kind::Identity => {
-            let fixed_parts = signature.phrase().split(['*', '"', '(', ')', '[', ':']);
-            head(fixed_parts.max_by_key(|part| part.len()).unwrap_or_default().trim(), 100)
+    let wording = match (signature.kind, signature.crash_site()) {
+        (_, Some(frame)) => frame.function.rsplit('.').next().unwrap_or_default().into(),
+        (Kind::PluginCrash, None) if signature.phrase().is_empty() => "Plugin did not respond".into(),
+        (Kind::UnknownAfterApply, _) => "invalid result object".into(),
+        (Kind::PluginCrash | Kind::Other | Kind::StateUpgrade | Kind::Identity, _) => {
+            signature.public_phrase()
         }
-        kind => kind.label(),
+        (kind, _) => kind.label().into(),
     };
-    let terms = [signature.culprit_type(), signature.path().attributes().next_back(), Some(wording)];
-    let terms = terms.into_iter().flatten().map(|term| format!("\"{term}\""));
+    // Without frames, the resource type is all that narrows a crash down.
+    let resource_type =
+        signature.culprit_type().or(signature.resource_type().filter(|_| signature.frames().is_empty()));
+    let path = signature.public_path();
+    let terms = [resource_type, path.attributes().next_back(), Some(&wording)];
+    let terms = terms.into_iter().flatten().filter(|term| !term.is_empty()).map(|term| format!("\"{term}\""));
     scope.into_iter().chain(terms).fold(String::new(), |query, term| {
         let longer = format!("{query} {term}").trim_start().to_owned();
         if longer.len() <= LONGEST_QUERY { longer } else { query }

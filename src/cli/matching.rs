@@ -12,19 +12,19 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::remote::Server;
 use super::{Data, emit, emit_json, exit_code, input, note, read_paste, text_style};
 use crate::audit::{LOCK_FILE, read_lock_file};
-use crate::matcher::{self, Given};
+use crate::matcher::{self, Given, GivenVersion};
 use crate::paste::PasteError;
 use crate::render::{self, Style, printable};
-use crate::signature::{self, Reading};
-use crate::terraform::{LockFile, Version};
+use crate::signature::Reading;
+use crate::terraform::LockFile;
 
 #[derive(Args)]
 pub struct Arguments {
     /// A log of any size, in any rendering [default: standard input]
     file: Option<PathBuf>,
-    /// The version of the provider that failed
-    #[arg(long, env = "TERRATA_PROVIDER_VERSION", value_name = "VERSION")]
-    provider_version: Option<Version>,
+    /// The version of the provider that failed; repeat it as NAMESPACE/TYPE=VERSION for several
+    #[arg(long, env = "TERRATA_PROVIDER_VERSION", value_delimiter = ',', value_name = "VERSION")]
+    provider_version: Vec<GivenVersion>,
     /// Where to find provider versions [default: .terraform.lock.hcl in this folder, if there is one]
     #[arg(long, env = "TERRATA_LOCK_FILE", value_name = "FILE")]
     lock_file: Option<PathBuf>,
@@ -55,10 +55,7 @@ pub fn run(arguments: Arguments, data: &Data) -> Result<ExitCode> {
     {
         return Ok(ExitCode::SUCCESS);
     }
-    let given = Given {
-        provider_version: arguments.provider_version,
-        lock_file: lock_file(arguments.lock_file.as_deref())?,
-    };
+    let given = Given::new(arguments.provider_version, lock_file(arguments.lock_file.as_deref())?)?;
     let answer = arguments.server.advisor(data)?.answer(&reading, &given)?;
     emit(if arguments.tee { "\n" } else { "" })?;
     match arguments.format {
@@ -72,9 +69,7 @@ pub fn run(arguments: Arguments, data: &Data) -> Result<ExitCode> {
 pub fn scrub(file: Option<&Path>) -> Result<()> {
     let reading = read_paste(file)?;
     ensure!(!reading.findings.is_empty(), "no error was found in the input");
-    let samples: Vec<_> =
-        reading.findings.iter().map(|finding| signature::scrub(&finding.diagnostic)).collect();
-    emit(&printable(&samples.join("\n")))?;
+    emit(&printable(&reading.samples().join("\n")))?;
     matcher::warnings(&reading).iter().for_each(note);
     Ok(())
 }

@@ -21,7 +21,7 @@ use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand};
 use tokio::runtime::Runtime;
 
 use crate::bundle::Bundle;
-use crate::render::{Style, printable};
+use crate::render::{Style, printable, printable_json};
 use crate::service::Archive;
 use crate::signature::Reading;
 use crate::store::Settings;
@@ -64,7 +64,7 @@ enum Command {
     Serve(serve::Arguments),
     /// Find the known bugs behind an error or a log; exits 0 on a confident match and 1 on none
     Match(matching::Arguments),
-    /// Print each error of a file or standard input without your names and values
+    /// Print each error of a file or standard input with names and values masked
     Scrub { file: Option<PathBuf> },
     /// List the known bugs at a project's locked provider versions; exits 1 if one affects it
     Audit(audit::AuditArguments),
@@ -197,7 +197,7 @@ fn emit(text: &str) -> io::Result<()> {
 }
 
 fn emit_json(value: &impl serde::Serialize) -> Result<()> {
-    Ok(emit(&(serde_json::to_string_pretty(value)? + "\n"))?)
+    Ok(emit(&printable_json(&(serde_json::to_string_pretty(value)? + "\n")))?)
 }
 
 fn note(message: impl Display) {

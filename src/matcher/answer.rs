@@ -3,19 +3,26 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::advice::{Advice, Difference, Report};
+use crate::advice::{Advice, Difference, Outlook, Report};
 use crate::diagnostic::Kind;
 use crate::record::{BugId, Certainty, Note, Range, Verdict, Workaround};
 use crate::signature::Confidence;
-use crate::terraform::{Provider, Version};
+use crate::terraform::{Provider, Version, head};
+
+const LONGEST_NAME: usize = 100;
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Answer {
+    /// Whether the whole run may be made again; `null` without an error.
+    pub rerun: Option<Outlook>,
     /// One for each distinct error, in the order of the paste.
     pub diagnostics: Vec<DiagnosticAnswer>,
     /// How many distinct errors past the first 100 are left out.
     pub omitted: usize,
     pub warnings: Vec<String>,
+    /// The providers that a bare version may be meant for, if that can't be told.
+    #[serde(default)]
+    pub version_choices: Vec<Provider>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -34,6 +41,13 @@ pub struct DiagnosticAnswer {
     pub count: usize,
     /// The first 200 of their resources.
     pub addresses: Vec<String>,
+    /// In a log of several Terragrunt units or jobs, those that printed it.
+    #[serde(default)]
+    pub units: Vec<String>,
+    /// A message or a panic in the user's own words, where `sample` has them masked.
+    pub message: Option<String>,
+    /// Where in the configuration, as in `main.tf line 12`.
+    pub source: Option<String>,
     /// A legacy-SDK warning, which does not fail a run.
     pub tolerated: bool,
     pub status: Status,
@@ -154,12 +168,38 @@ impl DiagnosticAnswer {
         self.matches.iter().filter(|found| !found.is_confident())
     }
 
+    pub fn has_leads(&self) -> bool {
+        self.leads().next().is_some() || !self.fix_leads().is_empty()
+    }
+
+    /// Whether it suggests anything that would take another apply.
+    pub fn has_remedy(&self) -> bool {
+        self.status == Status::Known || self.advice.general_workaround.is_some()
+    }
+
+    /// Under an exact match, leads are only a distraction.
+    pub fn has_exact_match(&self) -> bool {
+        let is_explained =
+            |found: &Match| found.confidence == Confidence::Exact && found.verdict <= Verdict::Unknown;
+        self.matches.first().is_some_and(is_explained)
+    }
+
     /// The fixes other than a match's own, which would be no news.
     pub fn fix_leads(&self) -> Vec<&FixLead> {
         self.fixes
             .iter()
             .filter(|fix| self.confident().all(|bug| bug.fixed_in.as_ref() != Some(&fix.version)))
             .collect()
+    }
+
+    /// What tells it from the other errors of a paste, in a few words.
+    pub fn name(&self) -> String {
+        let message = self.message.as_deref().and_then(|message| message.lines().next());
+        let what = message.map_or(self.kind.label(), |line| head(line, LONGEST_NAME));
+        match self.place().or_else(|| self.source.clone()) {
+            Some(place) => format!("{place}: {what}"),
+            None => what.into(),
+        }
     }
 
     /// `aws_vpc.tags_all`, as far as it is known.

@@ -21,6 +21,8 @@ const MOST_NEARBY: usize = 48;
 const TEXT_LEADS: usize = 3;
 
 const SIMILAR_WORDS: &str = "The same kind of error, with similar words.";
+const OTHER_KEY: &str = "The same map, but another bug has your key.";
+const LEADS_ONLY: &str = "Its error has too little detail to tell bugs apart.";
 const AMBIGUOUS: &str =
     "The error fits bugs in several resource types, and the paste does not say which is yours.";
 
@@ -53,6 +55,7 @@ pub fn find(
         search.by_text()?;
     }
     search.doubt_the_ambiguous();
+    search.prefer_the_same_key();
     Ok(search.found)
 }
 
@@ -134,11 +137,14 @@ impl Search<'_> {
         let by_pattern = best.is_none_or(|best| best.confidence == Confidence::Related)
             && kinship < Kinship::Fork
             && fits_a_pattern();
-        let comparison = if by_pattern {
+        let mut comparison = if by_pattern {
             Comparison { confidence: Confidence::Likely, score: 0.0, reason: None }
         } else {
             best?
         };
+        if entry.bug.leads_only && !by_pattern && comparison.confidence != Confidence::Related {
+            comparison.demote(LEADS_ONLY);
+        }
         Some(Candidate { entry, comparison, kinship, by_pattern })
     }
 
@@ -157,9 +163,17 @@ impl Search<'_> {
             return;
         }
         for candidate in self.found.iter_mut().filter(|it| is_likely_and_typed(it)) {
-            candidate.comparison.confidence = Confidence::Related;
-            candidate.comparison.reason = Some(AMBIGUOUS);
+            candidate.comparison.demote(AMBIGUOUS);
             candidate.by_pattern = false;
+        }
+    }
+
+    fn prefer_the_same_key(&mut self) {
+        let has_the_key =
+            |it: &Candidate| it.is_confident() && !it.by_pattern && !it.comparison.is_of_other_element();
+        if self.found.iter().any(has_the_key) {
+            let others = self.found.iter_mut().filter(|it| it.comparison.is_of_other_element());
+            others.for_each(|other| other.comparison.demote(OTHER_KEY));
         }
     }
 }

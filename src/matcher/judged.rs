@@ -38,7 +38,7 @@ impl Judged<'_> {
 
     pub fn describe(&self, finding: &Finding) -> Match {
         let Self { candidate, version, verdict } = *self;
-        let can_upgrade = candidate.is_confident() && candidate.kinship != Kinship::Twin;
+        let can_upgrade = candidate.is_confident() && candidate.kinship < Kinship::Twin;
         let bug = &candidate.entry.bug;
         let fixed_in = bug.history().fix_for(version);
         Match {

@@ -4,83 +4,126 @@ mod answer;
 mod candidates;
 mod judged;
 mod leads;
+mod versions;
 mod wording;
 
 pub use answer::{Answer, DiagnosticAnswer, FixLead, Match, Status};
-use candidates::Candidate;
+pub use versions::{Given, GivenVersion};
 pub use wording::warnings;
 
 use self::answer::Cause;
+use self::candidates::Candidate;
 use self::judged::Judged;
-use crate::advice::{Advice, Difference, Report};
+use self::versions::Versions;
+use crate::advice::{Advice, Difference, Outlook, Report};
 use crate::catalog::{Knowledge, Result};
 use crate::diagnostic::Blame;
 use crate::record::{Attribution, Verdict};
 use crate::signature::{Finding, Kinship, Reading, scrub};
-use crate::terraform::{LockFile, Provider, Version};
-
-/// What the user said about versions, apart from the paste.
-#[derive(Debug, Default)]
-pub struct Given {
-    pub provider_version: Option<Version>,
-    pub lock_file: Option<LockFile>,
-}
-
-impl Given {
-    /// The versions in the lock file, then those in the paste.
-    pub fn stated_versions<'a>(
-        &'a self,
-        reading: &'a Reading,
-    ) -> impl Iterator<Item = (&'a Provider, &'a Version)> {
-        let locked = self.lock_file.iter().flat_map(|lock| &lock.providers);
-        locked.map(|locked| (&locked.provider, &locked.version)).chain(&reading.hints.versions)
-    }
-}
+use crate::terraform::Provider;
 
 const MOST_MATCHES: usize = 10;
 const MOST_LEADS: usize = 5;
 const MOST_CAUSES: usize = 5;
 
 pub fn answer(knowledge: &dyn Knowledge, reading: &Reading, given: &Given) -> Result<Answer> {
-    let matcher = Matcher { knowledge, reading, given };
-    Ok(Answer {
-        diagnostics: reading
-            .findings
-            .iter()
-            .map(|finding| matcher.diagnostic(finding))
-            .collect::<Result<_>>()?,
-        omitted: reading.omitted,
-        warnings: wording::warnings(reading),
-    })
+    let versions = Versions::new(given, &reading.hints, knowledge.directory());
+    let mut matcher = Matcher { knowledge, reading, versions, rerun: Outlook::after(reading) };
+    let cases =
+        reading.findings.iter().map(|finding| matcher.look_up(finding)).collect::<Result<Vec<_>>>()?;
+    let version_choices = matcher.assign_bare_version(&cases);
+    let diagnostics = cases.iter().map(|case| matcher.describe(case)).collect::<Result<_>>()?;
+
+    let mut warnings = wording::warnings(reading);
+    warnings
+        .extend(given.bare.as_ref().and_then(|version| wording::whose_version(version, &version_choices)));
+    for case in cases.iter().filter(|case| !case.finding.signature.is_ordinary()) {
+        let disagreement =
+            case.provider.as_ref().and_then(|it| matcher.versions.disagreement(it, case.finding.unit()));
+        warnings.extend(disagreement.filter(|warning| !warnings.contains(warning)));
+    }
+    Ok(Answer { rerun: matcher.rerun, diagnostics, omitted: reading.omitted, warnings, version_choices })
 }
 
 struct Matcher<'a> {
     knowledge: &'a dyn Knowledge,
     reading: &'a Reading,
-    given: &'a Given,
+    versions: Versions<'a>,
+    rerun: Option<Outlook>,
 }
 
-impl Matcher<'_> {
-    fn diagnostic(&self, finding: &Finding) -> Result<DiagnosticAnswer> {
-        let signature = &finding.signature;
+/// One error, with what is on record for it.
+struct Case<'a> {
+    finding: &'a Finding,
+    candidates: Vec<Candidate>,
+    provider: Option<Provider>,
+    /// The provider of its best match, unless that only resembles the user's.
+    matched: Option<Provider>,
+}
+
+impl<'a> Matcher<'a> {
+    fn look_up(&self, finding: &'a Finding) -> Result<Case<'a>> {
         let attribution = self.attribute(finding);
-        let matches = self.matches(finding, attribution.as_ref())?;
-        let best = matches.first().filter(|best| best.is_confident());
+        let candidates = candidates::find(self.knowledge, finding, attribution.as_ref())?;
+        let confident = candidates.iter().filter(|candidate| candidate.is_confident());
+        let best = confident
+            .map(|candidate| self.judge(candidate, finding))
+            .min_by(Judged::order)
+            .map(|best| best.candidate);
+        let of_bug = best.map(|best| &best.entry.bug.provider);
         // A provider that was only inferred gives way to that of the bug which matched.
-        let provider = match (&attribution, best) {
-            (Some(Attribution { provider, inferred: false }), _) if provider.namespace().is_some() => {
-                Some(provider)
+        let provider = match (attribution, of_bug) {
+            (Some(ours), Some(theirs)) if ours.inferred || ours.provider.agrees_with(theirs) => {
+                Some(theirs.clone())
             }
-            (_, Some(best))
-                if attribution
-                    .as_ref()
-                    .is_none_or(|it| it.inferred || it.provider.agrees_with(&best.provider)) =>
-            {
-                Some(&best.provider)
-            }
-            _ => attribution.as_ref().map(|attribution| &attribution.provider),
+            (Some(ours), _) => Some(ours.provider),
+            (None, theirs) => theirs.cloned(),
         };
-        let version = self.given.provider_version.as_ref().or_else(|| self.stated_version(provider?));
+        let matched = match best.map(|best| best.kinship) {
+            Some(Kinship::Twin | Kinship::Namesake) => provider.clone(),
+            _ => of_bug.cloned(),
+        };
+        Ok(Case { finding, candidates, provider, matched })
+    }
+
+    /// A lock file or the paste may say which provider of a shared name is in use.
+    fn attribute(&self, finding: &Finding) -> Option<Attribution> {
+        let mut attribution = self.knowledge.directory().attribute(&finding.signature)?;
+        if attribution.provider.namespace().is_none()
+            && let Some(in_use) = self.versions.namesake_in_use(&attribution.provider, finding.unit())
+        {
+            attribution.provider = in_use;
+        }
+        Some(attribution)
+    }
+
+    /// It is meant for a provider with a match or, failing that, for the one most likely to be at fault.
+    fn assign_bare_version(&mut self, cases: &[Case<'_>]) -> Vec<Provider> {
+        let claims: [for<'c> fn(&'c Case<'_>) -> Option<&'c Provider>; 3] = [
+            |case| case.matched.as_ref(),
+            |case| case.provider.as_ref().filter(|_| case.finding.is_provider_bug()),
+            |case| case.provider.as_ref(),
+        ];
+        for claim in claims {
+            let claimants = cases.iter().filter_map(|case| Some((claim(case)?, case.finding.unit())));
+            let claimants: Vec<_> =
+                claimants.filter(|(provider, _)| !self.versions.is_requested(provider)).collect();
+            if !claimants.is_empty() {
+                return self.versions.assign(&claimants);
+            }
+        }
+        Vec::new()
+    }
+
+    fn describe(&self, case: &Case<'_>) -> Result<DiagnosticAnswer> {
+        let (finding, provider) = (case.finding, case.provider.as_ref());
+        let (signature, as_printed) = (&finding.signature, &finding.diagnostic.as_printed);
+        let matches = self.matches(case);
+        let best = matches.first().filter(|best| best.is_confident());
+        let version = match provider {
+            Some(provider) => self.versions.of(provider, finding.unit()),
+            None => self.versions.unassigned.filter(|_| self.reading.findings.len() == 1),
+        };
         let status = match signature.blame() {
             _ if finding.diagnostic.is_tolerated() => Status::Tolerated,
             _ if best.is_some() => Status::Known,
@@ -88,73 +131,55 @@ impl Matcher<'_> {
             Some(Blame::Unclear) => Status::Unclear,
             _ => Status::NotAProviderBug,
         };
-        let is_unexplained =
-            status == Status::Unknown || best.is_some_and(|best| best.verdict > Verdict::Unknown);
+        let is_unexplained = matches!(status, Status::Unknown | Status::Unclear)
+            || best.is_some_and(|best| best.verdict > Verdict::Unknown);
         let repository = provider.and_then(|provider| self.knowledge.directory().repository(provider));
         let fixes = match provider.filter(|_| status != Status::NotAProviderBug) {
             Some(provider) => leads::fixes(&self.knowledge.fixes_of(provider)?, signature, version),
             None => Vec::new(),
         };
+        // An answer is passed around, so it quotes nothing from a paste that holds a secret.
+        let may_quote = !self.reading.hints.holds_credential;
+        let path = || as_printed.path.clone().unwrap_or_else(|| signature.path().to_string());
         Ok(DiagnosticAnswer {
             kind: signature.kind,
             provider: provider.cloned(),
             provider_inferred: signature.provider.is_none() && provider.is_some(),
             resource_type: signature.resource_type().map(Into::into),
-            path: (!signature.path().is_empty()).then(|| signature.path().to_string()),
+            path: (!signature.path().is_empty()).then(path),
             fingerprint: finding.fingerprint.to_string(),
             provider_version: version.cloned(),
             count: finding.count,
-            addresses: finding.addresses.clone(),
+            addresses: finding.addresses(),
+            units: finding.units(),
+            message: as_printed.message.clone().filter(|_| may_quote),
+            source: as_printed.source.clone(),
             tolerated: status == Status::Tolerated,
             status,
             headline: wording::headline(status, finding, best),
             sample: scrub(&finding.diagnostic),
-            values: Difference::in_error(&finding.diagnostic)
-                .filter(|_| !self.reading.hints.holds_credential),
-            advice: Advice::on(finding, &self.reading.hints),
+            values: Difference::in_error(&finding.diagnostic).filter(|_| may_quote),
+            advice: Advice::on(finding, best.is_some(), &self.reading.hints, self.rerun.as_ref()),
             possible_causes: self.causes(finding),
-            report: (is_unexplained || status == Status::Unclear)
-                .then(|| Report::draft(finding, provider, version, repository)),
+            report: is_unexplained.then(|| Report::draft(finding, provider, version, repository)),
             fixes,
             matches,
         })
     }
 
-    /// A lock file or the paste may say which provider of a shared name is in use.
-    fn attribute(&self, finding: &Finding) -> Option<Attribution> {
-        let attribution = self.knowledge.directory().attribute(&finding.signature)?;
-        let mut stated = self.stated().filter(|(provider, _)| {
-            provider.namespace().is_some() && provider.agrees_with(&attribution.provider)
-        });
-        let named = attribution.provider.namespace().is_none().then(|| stated.next()).flatten();
-        Some(named.map_or(attribution.clone(), |(provider, _)| Attribution { provider, ..attribution }))
-    }
-
-    fn stated(&self) -> impl Iterator<Item = (Provider, &Version)> {
-        let stated = self.given.stated_versions(self.reading);
-        stated.map(|(provider, version)| (self.knowledge.directory().canonical(provider), version))
-    }
-
-    fn stated_version(&self, provider: &Provider) -> Option<&Version> {
-        self.stated().find(|(stated, _)| stated.agrees_with(provider)).map(|(_, version)| version)
-    }
-
-    fn matches(&self, finding: &Finding, attribution: Option<&Attribution>) -> Result<Vec<Match>> {
-        let found = candidates::find(self.knowledge, finding, attribution)?;
-        let mut judged: Vec<_> = found.iter().map(|candidate| self.judge(candidate)).collect();
+    fn matches(&self, case: &Case<'_>) -> Vec<Match> {
+        let mut judged: Vec<_> =
+            case.candidates.iter().map(|candidate| self.judge(candidate, case.finding)).collect();
         judged.sort_by(Judged::order);
         let (matches, leads) = judged.split_at(judged.partition_point(|it| it.candidate.is_confident()));
         let shown = matches.iter().take(MOST_MATCHES).chain(leads.iter().take(MOST_LEADS));
-        Ok(shown.map(|judged| judged.describe(finding)).collect())
+        shown.map(|judged| judged.describe(case.finding)).collect()
     }
 
-    fn judge<'a>(&'a self, candidate: &'a Candidate) -> Judged<'a> {
+    fn judge<'c>(&'c self, candidate: &'c Candidate, finding: &Finding) -> Judged<'c> {
         let bug = &candidate.entry.bug;
-        let given = self.given.provider_version.as_ref().filter(|_| candidate.is_confident());
-        let version = match candidate.kinship {
-            Kinship::Twin | Kinship::Fork | Kinship::Unrelated => None,
-            _ => given.or_else(|| self.stated_version(&bug.provider)),
-        };
+        let is_users_provider = matches!(candidate.kinship, Kinship::Same | Kinship::Unknown);
+        let version = is_users_provider.then(|| self.versions.of(&bug.provider, finding.unit())).flatten();
         Judged {
             candidate,
             version,
@@ -170,7 +195,7 @@ impl Matcher<'_> {
             .sort_by_key(|warning| warning.signature.resource_type() != finding.signature.resource_type());
         let cause = |warning: &Finding| Cause {
             title: warning.signature.title(),
-            addresses: warning.addresses.clone(),
+            addresses: warning.addresses(),
             sample: scrub(&warning.diagnostic),
         };
         warnings.into_iter().take(MOST_CAUSES).map(cause).collect()

@@ -6,7 +6,7 @@ use super::{Match, Status};
 use crate::diagnostic::Kind;
 use crate::record::{Bug, Range, Verdict};
 use crate::signature::{Confidence, Finding, Kinship, Reading, Signature};
-use crate::terraform::Version;
+use crate::terraform::{Provider, Version};
 
 pub fn headline(status: Status, finding: &Finding, best: Option<&Match>) -> String {
     match (status, best) {
@@ -37,7 +37,7 @@ pub fn verdict(bug: &Bug, version: Option<&Version>, verdict: Verdict, kinship: 
         .and_then(|fix| fix.needs_terraform.as_ref())
         .map(|needed| format!(", with Terraform {needed} or later"));
     let fix = history.fix_for(version).map(|fixed| format!("{fixed}{inferred}{}", needs.unwrap_or_default()));
-    let of_other = if matches!(kinship, Kinship::Twin | Kinship::Fork) {
+    let of_other = if matches!(kinship, Kinship::Twin | Kinship::Namesake | Kinship::Fork) {
         format!("{} ", bug.provider)
     } else {
         String::new()
@@ -131,4 +131,13 @@ pub fn warnings(reading: &Reading) -> Vec<String> {
         .into_iter()
         .chain((reading.omitted > 0).then(omitted))
         .collect()
+}
+
+pub fn whose_version(version: &Version, choices: &[Provider]) -> Option<String> {
+    let example = choices.first()?;
+    let names: Vec<&str> = choices.iter().map(Provider::as_str).collect();
+    Some(format!(
+        "Which provider is {version} the version of: {}? It was not used. Write it as {example}={version}.",
+        names.join(" or ")
+    ))
 }

@@ -2,11 +2,13 @@
 
 use super::counted;
 use super::document::{Document, Style};
+use crate::advice::Outlook;
 use crate::matcher::{Answer, DiagnosticAnswer, Match, Status};
 use crate::record::Verdict;
 use crate::terraform::head;
 
 const SHOWN_ADDRESSES: usize = 3;
+const LONGEST_QUOTE: usize = 400;
 const SHOWN_FIXES: usize = 4;
 
 pub fn answer(answer: &Answer, style: Style) -> String {
@@ -14,69 +16,99 @@ pub fn answer(answer: &Answer, style: Style) -> String {
     if answer.diagnostics.is_empty() {
         document.heading("No error was found in the input.");
     }
-    answer.diagnostics.iter().for_each(|found| diagnostic(&mut document, found));
+    if let Some(outlook) = &answer.rerun {
+        rerun(&mut document, outlook);
+    }
     for warning in &answer.warnings {
         document.label("Note");
         document.paragraph(warning);
     }
+    let caution = answer.rerun.as_ref().and_then(Outlook::caution);
+    answer.diagnostics.iter().for_each(|found| diagnostic(&mut document, found, caution));
     document.finish()
 }
 
-fn diagnostic(document: &mut Document, found: &DiagnosticAnswer) {
+fn rerun(document: &mut Document, outlook: &Outlook) {
+    document.heading(&format!("Safe to run again? {}", outlook.headline));
+    for reason in &outlook.reasons {
+        let resources = some_of(&reason.resources).map(|resources| format!("{resources}: "));
+        document.item(&format!("{}{}", resources.unwrap_or_default(), reason.text), None);
+    }
+    let commands: Vec<_> =
+        outlook.commands.iter().map(|step| format!("# {}\n{}", step.purpose, step.command)).collect();
+    if !commands.is_empty() {
+        document.code(&commands.join("\n"));
+    }
+}
+
+/// The first few, as code.
+fn some_of(names: &[String]) -> Option<String> {
+    let (shown, others) = names.split_at(names.len().min(SHOWN_ADDRESSES));
+    let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+    (!shown.is_empty()).then(|| format!("`{}`{more}", shown.join("`, `")))
+}
+
+fn diagnostic(document: &mut Document, found: &DiagnosticAnswer, caution: Option<&str>) {
     document.heading(&found.headline);
-    let place = found.place().map(|place| format!(" at `{place}`")).unwrap_or_default();
-    let provider = found
-        .provider
-        .as_ref()
-        .map(|provider| format!(" ({provider}{})", if found.provider_inferred { ", inferred" } else { "" }));
-    let times = (found.count > 1).then(|| format!(", {} times", found.count));
-    document.paragraph(&format!(
-        "{}{place}{}{}",
-        found.kind.label(),
-        provider.unwrap_or_default(),
-        times.unwrap_or_default()
-    ));
-    if !found.addresses.is_empty() {
-        let more = found
-            .addresses
-            .len()
-            .checked_sub(SHOWN_ADDRESSES + 1)
-            .map(|more| format!(" and {} more", more + 1));
-        document.paragraph(&format!(
-            "In `{}`{}",
-            found.addresses[..found.addresses.len().min(SHOWN_ADDRESSES)].join("`, `"),
-            more.unwrap_or_default()
-        ));
-    }
-    if found.place().is_none() && found.status != Status::Known {
-        document.code(head(&found.sample, 400));
-    }
-    if let Some(values) = found.values.as_ref().filter(|_| !document.is_markdown()) {
-        for (label, value) in [("Planned", &values.planned), (values.actual_label.as_str(), &values.actual)] {
-            value.iter().for_each(|value| {
-                document.paragraph(&format!(
-                    "{label}: {}{}",
-                    head(value, 300),
-                    if value.len() > 300 { "…" } else { "" }
-                ))
-            });
-        }
-        values
-            .differs_at
-            .iter()
-            .for_each(|place| document.paragraph(&format!("First difference at {place}")));
+    whereabouts(document, found);
+    own_words(document, found);
+    if let Some(caution) = caution.filter(|_| found.has_remedy()) {
+        document.paragraph(caution);
     }
     found.confident().enumerate().for_each(|(rank, bug)| known_bug(document, bug, rank == 0));
-    advice(document, found);
-    leads(document, found);
+    meaning(document, found);
+    if found.has_leads() && found.has_exact_match() {
+        document.folded("Leads, not matches", |document| leads(document, found));
+    } else if found.has_leads() {
+        document.label("Leads, not matches");
+        leads(document, found);
+    }
     if let Some(report) = &found.report {
         document.label("Look upstream, or report it");
         document.item("Search GitHub:", Some(&report.search_url));
         document.item(
-            "`terrata scrub` prints the error without your names and values.",
+            "`terrata scrub` masks the names and values that it can tell; read its output before you send it.",
             report.issues_url.as_deref(),
         );
     }
+}
+
+fn whereabouts(document: &mut Document, found: &DiagnosticAnswer) {
+    let place = found.place().map(|place| format!(" at `{place}`")).unwrap_or_default();
+    let inferred = if found.provider_inferred { ", inferred" } else { "" };
+    let provider =
+        found.provider.as_ref().map(|provider| format!(" ({provider}{inferred})")).unwrap_or_default();
+    let times = if found.count > 1 { format!(", {} times", found.count) } else { String::new() };
+    document.paragraph(&format!("{}{place}{provider}{times}", found.kind.label()));
+    let places = [some_of(&found.addresses), some_of(found.source.as_slice()), some_of(&found.units)];
+    let places: Vec<String> = places.into_iter().flatten().collect();
+    if !places.is_empty() {
+        document.paragraph(&format!("In {}", places.join(", in ")));
+    }
+}
+
+/// A comment is read by others, so it has the scrubbed error in place of the user's words and values.
+fn own_words(document: &mut Document, found: &DiagnosticAnswer) {
+    match &found.message {
+        Some(message) if !document.is_markdown() => document.paragraph(&shortened(message)),
+        _ if found.path.is_none() && found.status != Status::Known => {
+            document.code(head(&found.sample, LONGEST_QUOTE))
+        }
+        _ => {}
+    }
+    let Some(values) = found.values.as_ref().filter(|_| !document.is_markdown()) else { return };
+    for (label, value) in [(&values.planned_label, &values.planned), (&values.actual_label, &values.actual)] {
+        if let Some(value) = value {
+            document.paragraph(&format!("{label}: {}", shortened(value)));
+        }
+    }
+    if let Some(place) = &values.differs_at {
+        document.paragraph(&format!("First difference at {place}"));
+    }
+}
+
+fn shortened(text: &str) -> String {
+    format!("{}{}", head(text, LONGEST_QUOTE), if text.len() > LONGEST_QUOTE { "…" } else { "" })
 }
 
 fn known_bug(document: &mut Document, bug: &Match, is_best: bool) {
@@ -108,15 +140,7 @@ fn known_bug(document: &mut Document, bug: &Match, is_best: bool) {
     bug.upgrade.iter().filter(|_| is_best).for_each(|upgrade| document.code(&upgrade.snippet));
 }
 
-fn advice(document: &mut Document, found: &DiagnosticAnswer) {
-    let rerun = &found.advice.rerun;
-    document.label(&format!("Safe to run again? {}", rerun.headline));
-    document.paragraph(&rerun.explanation);
-    let commands: Vec<_> =
-        rerun.commands.iter().map(|step| format!("# {}\n{}", step.purpose, step.command)).collect();
-    if !commands.is_empty() {
-        document.code(&commands.join("\n"));
-    }
+fn meaning(document: &mut Document, found: &DiagnosticAnswer) {
     document.label("What it means");
     document.paragraph(&found.advice.meaning);
     found
@@ -132,9 +156,6 @@ fn advice(document: &mut Document, found: &DiagnosticAnswer) {
 
 fn leads(document: &mut Document, found: &DiagnosticAnswer) {
     let fixes = found.fix_leads();
-    if found.leads().next().is_some() || !fixes.is_empty() {
-        document.label("Leads, not matches");
-    }
     found.leads().for_each(|lead| {
         document.item(
             &format!("{}: {}. {}", lead.id, lead.title.trim_end_matches('.'), lead.reasons.join(" ")),

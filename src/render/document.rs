@@ -94,6 +94,17 @@ impl Document {
         }
     }
 
+    /// What `write` adds is folded away in Markdown, and left out elsewhere.
+    pub fn folded(&mut self, summary: &str, write: impl FnOnce(&mut Self)) {
+        if self.is_markdown() {
+            self.start_block();
+            self.out += &format!("<details><summary>{}</summary>\n", self.inline(summary));
+            write(self);
+            self.start_block();
+            self.out += "</details>\n";
+        }
+    }
+
     pub fn finish(self) -> String {
         self.out
     }
@@ -154,13 +165,27 @@ fn escape(text: &str) -> String {
     out
 }
 
-/// `text` without the characters that control a terminal or reverse the direction of writing.
+/// Whether it controls a terminal or reverses the direction of writing.
+fn is_harmful(character: char) -> bool {
+    (character.is_control() && character != '\n' && character != '\t')
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 pub fn printable(text: &str) -> String {
-    let is_harmful = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     text.replace('\r', "").replace(is_harmful, "\u{fffd}")
+}
+
+/// The same JSON, with its harmful characters as escapes.
+pub fn printable_json(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        if is_harmful(character) {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ mod sarif;
 
 pub use answer::answer;
 pub use audit::audit;
-pub use document::{Style, printable};
+pub use document::{Style, printable, printable_json};
 pub use sarif::sarif;
 
 /// `1 bug`, `2 bugs`.

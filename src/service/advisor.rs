@@ -52,7 +52,7 @@ impl Advisor {
             remote.complete(&mut answer, reading, given)?;
         }
         if let Some(sightings) = &self.sightings {
-            sightings.note(&answer);
+            sightings.note(reading, &answer);
         }
         Ok(answer)
     }

@@ -8,10 +8,12 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Advisor, Effort, Result, Service};
+use crate::diagnostic::Kind;
 use crate::matcher::{Answer, DiagnosticAnswer, Status};
 use crate::record::Key;
+use crate::signature::{Reading, Signature};
 use crate::store::{DayRow, SightingRow, StoreError};
-use crate::terraform::{AttributePath, head};
+use crate::terraform::head;
 
 #[derive(Serialize, ToSchema)]
 pub struct Inbox {
@@ -32,6 +34,13 @@ pub struct Sighting {
     pub times: i64,
     /// Seconds since 1970.
     pub last_seen: i64,
+}
+
+impl Sighting {
+    /// A newer binary may have stored a kind that this one does not know.
+    pub fn kind_label(&self) -> &str {
+        self.kind.parse::<Kind>().map_or(&self.kind, |kind| kind.label())
+    }
 }
 
 #[derive(Default, Serialize, ToSchema)]
@@ -66,12 +75,12 @@ fn today() -> i64 {
 }
 
 impl Recorder {
-    pub fn note(&self, answer: &Answer) {
+    pub fn note(&self, reading: &Reading, answer: &Answer) {
         let mut unsaved = self.unsaved();
-        for diagnostic in &answer.diagnostics {
+        for (finding, diagnostic) in reading.findings.iter().zip(&answer.diagnostics) {
             match diagnostic.status {
                 Status::Known => unsaved.answered += 1,
-                Status::Unknown | Status::Unclear => unsaved.sight(diagnostic),
+                Status::Unknown | Status::Unclear => unsaved.sight(&finding.signature, diagnostic),
                 Status::NotAProviderBug | Status::Tolerated => continue,
             }
             unsaved.asked += 1;
@@ -84,17 +93,17 @@ impl Recorder {
 }
 
 impl Unsaved {
-    fn sight(&mut self, diagnostic: &DiagnosticAnswer) {
+    fn sight(&mut self, signature: &Signature, diagnostic: &DiagnosticAnswer) {
         if let Some(sighting) = self.sightings.get_mut(&diagnostic.fingerprint) {
             sighting.times += 1;
         } else if self.sightings.len() < MOST_UNSAVED {
-            self.sightings.insert(diagnostic.fingerprint.clone(), first_sighting(diagnostic));
+            self.sightings.insert(diagnostic.fingerprint.clone(), first_sighting(signature, diagnostic));
         }
     }
 }
 
-fn first_sighting(diagnostic: &DiagnosticAnswer) -> SightingRow {
-    let path = diagnostic.path.as_deref().and_then(|mut path| AttributePath::framework(&mut path).ok());
+fn first_sighting(signature: &Signature, diagnostic: &DiagnosticAnswer) -> SightingRow {
+    let path = Some(signature.public_path()).filter(|path| !path.is_empty());
     SightingRow {
         fingerprint: diagnostic.fingerprint.clone(),
         kind: diagnostic.kind.id().into(),

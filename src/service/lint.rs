@@ -33,7 +33,7 @@ impl Linter {
             faults.push(format!("the id {} is used twice", bug.id));
         }
         let alone = Overlay::of_bug(
-            Bug { withdrawn: false, merged_into: None, ..bug.clone() },
+            Bug { withdrawn: false, leads_only: false, merged_into: None, ..bug.clone() },
             Arc::clone(&self.directory),
         );
         for (number, sample) in (1..).zip(&bug.samples) {

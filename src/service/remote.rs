@@ -5,10 +5,11 @@ use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
 
 use crate::audit::ProviderBugs;
-use crate::matcher::{Answer, DiagnosticAnswer, Given};
+use crate::matcher::{self, Answer, DiagnosticAnswer, Given, Status};
+use crate::paste::NO_UNIT;
 use crate::root_cause;
 use crate::signature::Reading;
-use crate::terraform::Provider;
+use crate::terraform::{LockFile, Provider};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RemoteError {
@@ -51,21 +52,25 @@ impl Remote {
         if answer.diagnostics.is_empty() {
             return Ok(());
         }
-        let text = scrubbed_paste(answer, reading, given);
-        let question = serde_json::json!({"text": text, "provider_version": given.provider_version});
+        let question = serde_json::json!({
+            "text": scrubbed_paste(answer, reading),
+            "provider_version": given.bare,
+            "provider_versions": given.by_provider,
+            "lock_file": given.lock_file.as_ref().map(LockFile::to_hcl),
+        });
         let known: Answer =
             self.send(self.http.post(format!("{}/api/v1/match", self.server)).json(&question))?;
         for (at, local) in answer.diagnostics.iter_mut().enumerate() {
+            let by_unit = known.diagnostics.iter().find(|it| it.units.contains(&neutral_unit(at)));
             // A server of another version may scrub differently, but keeps the order.
-            let by_sample = known.diagnostics.iter().find(|it| it.sample == local.sample);
-            let by_order = known.diagnostics.get(at).filter(|it| it.kind == local.kind);
-            if let Some(known) = by_sample.or(by_order) {
-                let DiagnosticAnswer { count, addresses, values, advice, possible_causes, .. } =
-                    local.clone();
-                *local =
-                    DiagnosticAnswer { count, addresses, values, advice, possible_causes, ..known.clone() };
+            let by_sample = || known.diagnostics.iter().find(|it| it.sample == local.sample);
+            let by_order = || known.diagnostics.get(at).filter(|it| it.kind == local.kind);
+            if let Some(known) = by_unit.or_else(by_sample).or_else(by_order) {
+                adopt(local, known.clone());
             }
         }
+        answer.warnings = [matcher::warnings(reading), known.warnings].concat();
+        answer.version_choices = known.version_choices;
         Ok(())
     }
 
@@ -95,11 +100,39 @@ fn unreachable(server: &str, error: &dyn std::error::Error) -> RemoteError {
     RemoteError::Unreachable { server: server.into(), cause: root_cause(error) }
 }
 
-/// The scrubbed errors, and then the versions, as `terraform version` prints them.
-fn scrubbed_paste(answer: &Answer, reading: &Reading, given: &Given) -> String {
-    let errors = answer.diagnostics.iter().map(|diagnostic| format!("{}╵\n", diagnostic.sample));
-    let versions = given.stated_versions(reading);
-    errors
-        .chain(versions.map(|(provider, version)| format!("+ provider {} v{version}\n", provider.source())))
-        .collect()
+fn adopt(local: &mut DiagnosticAnswer, known: DiagnosticAnswer) {
+    // What a plain message means depends on whether a bug explains it.
+    if known.status == Status::Known && local.status != Status::Unknown {
+        local.advice.meaning = known.advice.meaning;
+    }
+    local.provider = known.provider;
+    local.provider_inferred = known.provider_inferred;
+    local.provider_version = known.provider_version;
+    local.status = known.status;
+    local.headline = known.headline;
+    local.matches = known.matches;
+    local.fixes = known.fixes;
+    local.report = known.report;
+}
+
+fn neutral_unit(at: usize) -> String {
+    format!("unit-{at}")
+}
+
+/// The scrubbed errors, each below the versions that the paste shows for it. In a log of several units,
+/// each error is a unit of its own.
+fn scrubbed_paste(answer: &Answer, reading: &Reading) -> String {
+    let has_units = reading.findings.iter().any(|finding| finding.unit() != NO_UNIT);
+    let mut paste = String::new();
+    for (at, (finding, diagnostic)) in reading.findings.iter().zip(&answer.diagnostics).enumerate() {
+        let releases =
+            if has_units || at == 0 { reading.hints.releases.of(finding.unit()) } else { Vec::new() };
+        // Of several versions, the last before the error counts.
+        let versions =
+            releases.iter().rev().map(|it| format!("+ provider {} v{}\n", it.provider.source(), it.version));
+        let text = format!("{}╷\n{}╵\n", versions.collect::<String>(), diagnostic.sample);
+        let prefix = if has_units { format!("[{}] ", neutral_unit(at)) } else { String::new() };
+        paste.extend(text.lines().flat_map(|line| [&prefix, line, "\n"]));
+    }
+    paste
 }

@@ -1,0 +1,174 @@
+//! Which version of each provider the user runs. The request's word wins, then the lock file's, then the paste's.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::str::FromStr;
+
+use crate::paste::Hints;
+use crate::record::Directory;
+use crate::terraform::{LockFile, Provider, Version};
+
+/// What the user said about versions, apart from the paste.
+#[derive(Debug, Default)]
+pub struct Given {
+    /// A version that does not say whose it is.
+    pub bare: Option<Version>,
+    pub by_provider: BTreeMap<Provider, Version>,
+    pub lock_file: Option<LockFile>,
+}
+
+/// `1.2.3`, or `NAMESPACE/TYPE=1.2.3`.
+#[derive(Debug, Clone)]
+pub struct GivenVersion {
+    pub provider: Option<Provider>,
+    pub version: Version,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct InvalidVersions(String);
+
+impl FromStr for GivenVersion {
+    type Err = InvalidVersions;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let invalid = |cause: &dyn std::error::Error| InvalidVersions(cause.to_string());
+        // In `>= 1.2` the sign follows no provider, and the version's own message explains it best.
+        let named = text.split_once('=').filter(|(provider, _)| provider.contains(char::is_alphabetic));
+        let (provider, version) = named.map_or((None, text), |(provider, version)| (Some(provider), version));
+        Ok(Self {
+            provider: provider.map(Provider::from_str).transpose().map_err(|cause| invalid(&cause))?,
+            version: version.trim().parse().map_err(|cause| invalid(&cause))?,
+        })
+    }
+}
+
+impl Given {
+    pub fn new(
+        versions: impl IntoIterator<Item = GivenVersion>,
+        lock_file: Option<LockFile>,
+    ) -> Result<Self, InvalidVersions> {
+        let mut given = Self { lock_file, ..Self::default() };
+        for GivenVersion { provider, version } in versions {
+            let earlier = match &provider {
+                Some(provider) => given.by_provider.insert(provider.clone(), version.clone()),
+                None => given.bare.replace(version.clone()),
+            };
+            if let Some(earlier) = earlier.filter(|earlier| *earlier != version) {
+                return Err(InvalidVersions(match provider {
+                    Some(provider) => format!("{provider} is given as both {earlier} and {version}"),
+                    None => format!(
+                        "both {earlier} and {version} are given; write each as NAMESPACE/TYPE=VERSION"
+                    ),
+                }));
+            }
+        }
+        Ok(given)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Request,
+    LockFile,
+    Paste,
+}
+
+struct Statement<'a> {
+    source: Source,
+    /// Its present address.
+    provider: Provider,
+    version: &'a Version,
+}
+
+pub struct Versions<'a> {
+    hints: &'a Hints,
+    directory: &'a Directory,
+    /// The request's, then the lock file's. They hold for every unit.
+    given: Vec<Statement<'a>>,
+    /// The bare version, until it is known whose it is.
+    pub unassigned: Option<&'a Version>,
+}
+
+impl<'a> Versions<'a> {
+    pub fn new(given: &'a Given, hints: &'a Hints, directory: &'a Directory) -> Self {
+        let requested =
+            given.by_provider.iter().map(|(provider, version)| (Source::Request, provider, version));
+        let locked = given.lock_file.iter().flat_map(|lock| &lock.providers);
+        let stated =
+            requested.chain(locked.map(|locked| (Source::LockFile, &locked.provider, &locked.version)));
+        let statement = |(source, provider, version)| Statement {
+            source,
+            provider: directory.canonical(provider),
+            version,
+        };
+        Self { hints, directory, given: stated.map(statement).collect(), unassigned: given.bare.as_ref() }
+    }
+
+    /// What is said of `provider` for an error of `unit`, the most credible first.
+    fn statements(&self, provider: &Provider, unit: &str) -> Vec<(Source, Provider, &'a Version)> {
+        let given = self.given.iter().filter(|it| it.provider.agrees_with(provider));
+        let pasted =
+            self.hints.releases.of(unit).into_iter().filter(|it| it.provider.name() == provider.name());
+        let pasted = pasted.map(|it| (Source::Paste, self.directory.canonical(&it.provider), &it.version));
+        let given = given.map(|it| (it.source, it.provider.clone(), it.version));
+        given.chain(pasted.filter(|(_, stated, _)| stated.agrees_with(provider))).collect()
+    }
+
+    pub fn of(&self, provider: &Provider, unit: &str) -> Option<&'a Version> {
+        self.statements(provider, unit).first().map(|(.., version)| *version)
+    }
+
+    /// Which of the providers that share this name is in use.
+    pub fn namesake_in_use(&self, name: &Provider, unit: &str) -> Option<Provider> {
+        self.statements(name, unit)
+            .into_iter()
+            .map(|(_, provider, _)| provider)
+            .find(|it| it.namespace().is_some())
+    }
+
+    /// Gives the bare version to the only one of `claimants`, or to the only one whose version is not
+    /// otherwise known. If there is no such one, returns those that it might be meant for.
+    pub fn assign(&mut self, claimants: &[(&Provider, &str)]) -> Vec<Provider> {
+        let Some(version) = self.unassigned else { return Vec::new() };
+        let all: BTreeSet<&Provider> = claimants.iter().map(|(provider, _)| *provider).collect();
+        let unknown = claimants.iter().filter(|(provider, unit)| self.of(provider, unit).is_none());
+        let unknown: BTreeSet<&Provider> = unknown.map(|(provider, _)| *provider).collect();
+        let Some(owner) = [&all, &unknown].into_iter().find(|it| it.len() == 1).and_then(BTreeSet::first)
+        else {
+            return all.into_iter().cloned().collect();
+        };
+        self.given.insert(0, Statement { source: Source::Request, provider: (*owner).clone(), version });
+        self.unassigned = None;
+        Vec::new()
+    }
+
+    pub fn is_requested(&self, provider: &Provider) -> bool {
+        self.given.iter().any(|it| it.source == Source::Request && it.provider.agrees_with(provider))
+    }
+
+    /// A warning, if not all that is said of `provider` agrees.
+    pub fn disagreement(&self, provider: &Provider, unit: &str) -> Option<String> {
+        let statements = self.statements(provider, unit);
+        let (source, _, used) = statements.first()?;
+        let others = statements.iter().filter(|(.., version)| version != used);
+        let others: Vec<String> =
+            others.map(|(source, _, version)| format!("{} {version}", source.says())).collect();
+        (!others.is_empty()).then(|| {
+            format!(
+                "For {provider}, {} {used} but {}. This answer goes by {used}.",
+                source.says(),
+                others.join(" and ")
+            )
+        })
+    }
+}
+
+impl Source {
+    fn says(self) -> &'static str {
+        match self {
+            Self::Request => "you gave",
+            Self::LockFile => "the lock file has",
+            Self::Paste => "the paste shows",
+        }
+    }
+}
