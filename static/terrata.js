@@ -21,8 +21,24 @@ function addCopyButton(snippet) {
   snippet.append(button);
 }
 
+/**
+ * Refuses what the server would, while the browser still has all of it.
+ * @param {HTMLFormElement} form
+ * @param {SubmitEvent} event
+ */
+function checkSize(form, event) {
+  const size = new Blob([...new FormData(form).values()]).size;
+  const notice = form.querySelector(".too-large");
+  if (!(notice instanceof HTMLElement)) return;
+  notice.hidden = size <= Number(form.dataset.largest);
+  if (notice.hidden) return;
+  event.preventDefault();
+  notice.scrollIntoView({ block: "nearest" });
+}
+
 /** @param {HTMLFormElement} form */
 function enhancePasteForm(form) {
+  form.addEventListener("submit", (event) => checkSize(form, event));
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   });

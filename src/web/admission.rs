@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::num::NonZero;
 use std::time::Duration;
 
-use axum::body::Body;
+use axum::body::{Body, BodyDataStream, Bytes};
 use axum::http::StatusCode;
 use futures_util::StreamExt;
 use governor::clock::Clock;
@@ -29,6 +29,17 @@ const LARGE_BODIES: usize = 8;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 /// A refused body is still read up to here, since many clients show no answer until they have sent it all.
 const MOST_DISCARDED: usize = 256 << 20;
+/// How much of each end of a refused body is kept.
+const END: usize = 128 << 10;
+/// Stands where a refused body's middle was.
+pub const GAP: &str = "\n[… too large: the middle is left out …]\n";
+
+pub enum Received<'a> {
+    /// The permits stand for its memory, and are held until it has been answered.
+    Whole(Vec<u8>, Vec<SemaphorePermit<'a>>),
+    /// With the body's two ends, from which a form can be filled in again.
+    Refused(WebError, Vec<u8>),
+}
 
 impl Admission {
     pub fn new(max_body: usize, per_minute: u32) -> Self {
@@ -58,43 +69,74 @@ impl Admission {
         self.limiter.iter().for_each(DefaultKeyedRateLimiter::retain_recent);
     }
 
-    /// Reads the whole body. The permits stand for its memory, and are held until it has been answered.
-    pub async fn receive(&self, body: Body) -> Result<(Vec<u8>, Vec<SemaphorePermit<'_>>)> {
+    pub async fn receive(&self, body: Body) -> Result<Received<'_>> {
         let too_slow =
             |_| WebError::new(StatusCode::REQUEST_TIMEOUT, "the request's body took too long to arrive");
         tokio::time::timeout(BODY_TIMEOUT, self.collect(body)).await.map_err(too_slow)?
     }
 
-    async fn collect(&self, body: Body) -> Result<(Vec<u8>, Vec<SemaphorePermit<'_>>)> {
+    async fn collect(&self, body: Body) -> Result<Received<'_>> {
         let mut chunks = body.into_data_stream();
-        let mut kept = Some((Vec::new(), Vec::new()));
-        let mut size = 0;
-        while size <= self.max_body.saturating_add(MOST_DISCARDED)
-            && let Some(chunk) = chunks.next().await
-        {
-            let chunk = chunk.map_err(|_| WebError::bad_request("the request's body was cut off"))?;
-            size += chunk.len();
-            kept = kept.filter(|_| size <= self.max_body).and_then(|(mut bytes, mut permits)| {
-                while permits.len() < size / SMALL {
-                    permits.push(self.memory.try_acquire().ok()?);
-                }
-                bytes.extend_from_slice(&chunk);
-                Some((bytes, permits))
-            });
-        }
-        kept.ok_or_else(|| match size > self.max_body {
-            true => {
-                let advice =
-                    "paste only the error, or run `terrata match FILE`, which streams logs of any size";
-                WebError::new(
-                    StatusCode::PAYLOAD_TOO_LARGE,
-                    format!("the request is larger than the limit of {} bytes; {advice}", self.max_body),
-                )
+        let (mut bytes, mut permits) = (Vec::new(), Vec::new());
+        while let Some(chunk) = next_chunk(&mut chunks).await? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > self.max_body || !self.reserve(bytes.len(), &mut permits) {
+                drop(permits);
+                return self.refuse(bytes, chunks).await;
             }
-            false => WebError::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "the server is busy with other large pastes; try again shortly",
-            ),
-        })
+        }
+        Ok(Received::Whole(bytes, permits))
+    }
+
+    fn reserve<'a>(&'a self, size: usize, permits: &mut Vec<SemaphorePermit<'a>>) -> bool {
+        while permits.len() < size / SMALL {
+            let Ok(permit) = self.memory.try_acquire() else { return false };
+            permits.push(permit);
+        }
+        true
+    }
+
+    async fn refuse(&self, mut ends: Vec<u8>, mut rest: BodyDataStream) -> Result<Received<'_>> {
+        let mut size = ends.len();
+        cut_middle(&mut ends);
+        ends.shrink_to_fit();
+        while size <= self.max_body.saturating_add(MOST_DISCARDED)
+            && let Some(chunk) = next_chunk(&mut rest).await?
+        {
+            size += chunk.len();
+            ends.extend_from_slice(&chunk);
+            cut_middle(&mut ends);
+        }
+        if ends.len() < size {
+            ends.splice(END..END, GAP.bytes());
+        }
+        let busy = "the server is busy with other large pastes; try again shortly";
+        let refusal = match size > self.max_body {
+            true => self.too_large(),
+            false => WebError::new(StatusCode::SERVICE_UNAVAILABLE, busy),
+        };
+        Ok(Received::Refused(refusal, ends))
+    }
+
+    pub fn max_body(&self) -> usize {
+        self.max_body
+    }
+
+    pub fn too_large(&self) -> WebError {
+        let advice = "paste only the error, or run `terrata match FILE`, which streams logs of any size";
+        WebError::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("the request is larger than the limit of {} bytes; {advice}", self.max_body),
+        )
+    }
+}
+
+async fn next_chunk(chunks: &mut BodyDataStream) -> Result<Option<Bytes>> {
+    chunks.next().await.transpose().map_err(|_| WebError::bad_request("the request's body was cut off"))
+}
+
+fn cut_middle(bytes: &mut Vec<u8>) {
+    if bytes.len() > 2 * END {
+        bytes.drain(END..bytes.len() - END);
     }
 }

@@ -8,8 +8,9 @@ use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
+use super::admission::Received;
 use super::identity::{Client, Credential, Viewer};
-use super::{App, Result, Shared, WebError};
+use super::{App, Result, Shared, WebError, pages};
 use crate::store::Role;
 
 #[derive(Clone, Copy)]
@@ -34,11 +35,14 @@ pub async fn guard(
         app.admission.receive(body).await
     };
     let mut response = match admitted.await {
-        Ok((body, _share_of_memory)) => {
+        Ok(Received::Whole(body, _share_of_memory)) => {
             parts.extensions.insert(viewer.clone());
             next.run(Request::from_parts(parts, body.into())).await
         }
-        Err(error) => error.into_response(),
+        Ok(Received::Refused(refusal, ends)) if parts.uri.path() == pages::PASTE_TARGET => {
+            pages::refuse_paste(&app, viewer.clone(), Request::from_parts(parts, ends.into()), refusal).await
+        }
+        Ok(Received::Refused(error, _)) | Err(error) => error.into_response(),
     };
     // An error page shows who is signed in too.
     if !response.status().is_success() {

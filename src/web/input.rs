@@ -1,5 +1,6 @@
 //! Reads what pages and the API both take: optional fields, versions, lock files and searches.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
@@ -11,7 +12,7 @@ use utoipa::IntoParams;
 use super::{App, Result, WebError};
 use crate::audit::{AuditReport, IgnoreList, Project};
 use crate::index::Query;
-use crate::matcher::Given;
+use crate::matcher::{Given, GivenVersion};
 use crate::record::BugId;
 use crate::service::{Advisor, Effort};
 use crate::terraform::{LockFile, Provider, Version};
@@ -44,11 +45,27 @@ pub fn lock_file(text: Option<&str>) -> Result<Option<LockFile>> {
     text.filter(|text| !text.trim().is_empty()).map(parse).transpose()
 }
 
-pub fn given(provider_version: Option<&str>, lock: Option<&str>) -> Result<Given> {
-    Ok(Given {
-        provider_version: optional("provider_version", provider_version)?,
-        lock_file: lock_file(lock)?,
-    })
+pub fn versions(list: &str) -> impl Iterator<Item = &str> {
+    list.split([',', ';', '\n']).filter(|version| !version.trim().is_empty())
+}
+
+/// `versions` is one version, or a list of `NAMESPACE/TYPE=VERSION`.
+pub fn given(
+    versions: Option<&str>,
+    by_provider: &BTreeMap<String, String>,
+    lock: Option<&str>,
+) -> Result<Given> {
+    let mut given = Vec::new();
+    for version in self::versions(versions.unwrap_or_default()) {
+        given.extend(optional::<GivenVersion>("provider_version", Some(version))?);
+    }
+    for (provider, version) in by_provider {
+        let provider = Some(required("provider_versions", provider)?);
+        given.extend(
+            optional("provider_versions", Some(version))?.map(|version| GivenVersion { provider, version }),
+        );
+    }
+    Given::new(given, lock_file(lock)?).map_err(WebError::unprocessable)
 }
 
 #[derive(Debug, Default, Deserialize, IntoParams)]

@@ -32,8 +32,9 @@ pub async fn observe(State(app): State<Shared>, request: Request, next: Next) ->
     if !["/healthz", "/readyz"].contains(&route) {
         tracing::info!(request_id = id, %method, route, status, microseconds = elapsed.as_micros() as u64, "served");
     }
-    // An answer echoes the paste. Other pages may be kept, so that going back restores a half-filled form.
-    let caching = if method.is_safe() { "private, no-cache" } else { "no-store" };
+    // A browser may keep a page, so that going back restores an answer or a half-filled form.
+    let caching =
+        if method.is_safe() || route == pages::PASTE_TARGET { "private, no-cache" } else { "no-store" };
     response.headers_mut().entry(CACHE_CONTROL).or_insert(HeaderValue::from_static(caching));
     response
 }

@@ -1,5 +1,6 @@
 //! `POST /api/v1/match`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::body::Bytes;
@@ -17,13 +18,16 @@ use crate::web::{Result, Shared, WebError, input};
 
 const USUAL_ANSWER: usize = 8 << 10;
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Default, Deserialize, ToSchema)]
 pub struct MatchRequest {
     /// The error, or the whole log.
     #[schema(min_length = 1)]
     text: String,
+    /// It goes to the provider of the confident matches.
     #[schema(example = "0.35.0")]
     provider_version: Option<String>,
+    /// Versions by `namespace/type`, for a paste of several providers.
+    provider_versions: Option<BTreeMap<String, String>>,
     /// The text of `.terraform.lock.hcl`.
     lock_file: Option<String>,
 }
@@ -31,7 +35,7 @@ pub struct MatchRequest {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct MatchQuery {
-    /// For a body that is the paste itself.
+    /// For a body that is the paste itself: a version, or a comma-separated list of `namespace/type=version`.
     provider_version: Option<String>,
 }
 
@@ -55,13 +59,11 @@ pub async fn match_paste(
     let (effort, worker_app) = (Effort::of_input(body.len()), Arc::clone(&app));
     // One trip to a worker does it all: this is the route that bots call in bulk.
     let answer = move |advisor: &Advisor| {
-        let (paste, version, lock_file) = if is_json {
-            let request = MatchRequest::parse(&body)?;
-            (request.text.into(), request.provider_version, request.lock_file)
-        } else {
-            (body, None, None)
-        };
-        let given = input::given(version.or(query.provider_version).as_deref(), lock_file.as_deref())?;
+        let request = if is_json { MatchRequest::parse(&body)? } else { MatchRequest::default() };
+        let paste = if is_json { request.text.into() } else { body };
+        let version = request.provider_version.or(query.provider_version);
+        let by_provider = request.provider_versions.unwrap_or_default();
+        let given = input::given(version.as_deref(), &by_provider, request.lock_file.as_deref())?;
         json(&worker_app.answer(advisor, &paste, &given)?)
     };
     app.service.work(effort, answer).await
@@ -70,7 +72,8 @@ pub async fn match_paste(
 /// As `Json` does it, but in a buffer that seldom has to grow.
 fn json(answer: &Answer) -> Result<Response> {
     let mut body = Vec::with_capacity(USUAL_ANSWER);
-    serde_json::to_writer(&mut body, answer).map_err(|error| WebError::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
+    serde_json::to_writer(&mut body, answer)
+        .map_err(|error| WebError::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
     Ok((TypedHeader(ContentType::json()), body).into_response())
 }
 

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::timeline::Timeline;
 use super::{filters, form_page};
 use crate::curation::{Action, Basis};
-use crate::record::{Bug, BugId, Certainty, Entry, Origin, State as IssueState};
+use crate::record::{Bug, BugId, Certainty, Entry, Origin, State as IssueState, Verdict};
 use crate::service::{Effort, Shown};
 use crate::store::StoredBug;
 use crate::terraform::Version;
@@ -25,7 +25,11 @@ struct BugPage<'a> {
     stored: &'a StoredBug,
     bug: &'a Bug,
     entry: Entry,
+    typed_version: String,
     version: Option<Version>,
+    /// Whether that version is affected, in words.
+    check: Option<(Verdict, String)>,
+    refusal: Option<&'a WebError>,
     timeline: Timeline,
 }
 
@@ -41,7 +45,8 @@ struct RetryPage<'a> {
 
 #[derive(Deserialize)]
 pub struct BugQuery {
-    version: Option<String>,
+    #[serde(default)]
+    version: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -64,13 +69,36 @@ pub async fn show(
     if let Some(into) = &stored.bug.merged_into {
         return Ok(Redirect::permanent(&format!("/bugs/{into}")).into_response());
     }
-    let version = optional("version", query.version.as_deref())?;
+    let (version, refusal) = match optional("version", Some(&query.version)) {
+        Ok(version) => (version, None),
+        Err(refusal) => (None, Some(refusal)),
+    };
     // Workarounds and notes are Markdown, which is parsed as the page is written.
     let render = move |_: &_| {
-        let timeline = Timeline::of(stored.bug.history(), version.as_ref());
-        super::page(&BugPage { viewer, stored: &stored, bug: &stored.bug, entry, version, timeline })
+        let (bug, refusal) = (&stored.bug, refusal.as_ref());
+        let timeline = Timeline::of(bug.history(), version.as_ref());
+        let check = version.as_ref().map(|version| check(bug, version));
+        let typed_version = query.version;
+        let page =
+            BugPage { viewer, stored: &stored, bug, entry, typed_version, version, check, refusal, timeline };
+        form_page(&page, refusal)
     };
     Ok(app.service.work(Effort::Light, render).await)
+}
+
+fn check(bug: &Bug, version: &Version) -> (Verdict, String) {
+    let verdict = bug.history().verdict(version);
+    let text = match verdict {
+        Verdict::Affected => format!("{version} is affected."),
+        Verdict::PossiblyAffected => format!("{version} may be affected: no source says either way."),
+        Verdict::Fixed if bug.fix_is_inferred() => {
+            format!("{version} has the change that is inferred to be the fix.")
+        }
+        Verdict::Fixed => format!("{version} has the fix."),
+        Verdict::NotYetIntroduced => format!("{version} is not affected: the bug came later."),
+        Verdict::Unknown => format!("Whether {version} is affected is not on record."),
+    };
+    (verdict, text)
 }
 
 pub async fn change(

@@ -109,7 +109,7 @@ impl BugForm {
         let patterns = tidy(self.get("patterns")).map_or(Ok(Vec::new()), |json| serde_json::from_str(&json));
         let list = |name| self.get(name).split([',', ' ']).filter(|item| !item.is_empty());
         let workaround = |(text, url)| Some(Workaround { text: tidy(text)?, url: tidy(url) });
-        Ok(Bug {
+        let mut bug = Bug {
             provider: blank.provider.clone(),
             title: tidy(self.get("title")).unwrap_or_default(),
             summary: tidy(self.get("summary")),
@@ -133,7 +133,11 @@ impl BugForm {
             patterns: patterns.map_err(|error| WebError::unprocessable(format!("the patterns: {error}")))?,
             samples: self.samples(base)?,
             ..base.clone()
-        })
+        };
+        if bug.samples != base.samples || bug.patterns != base.patterns {
+            bug.leads_only = bug.is_generic();
+        }
+        Ok(bug)
     }
 
     /// Samples that were not touched stay as they are; anything else is a paste, and is scrubbed.

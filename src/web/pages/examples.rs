@@ -1,16 +1,15 @@
-//! Errors to try on the paste page.
+//! Errors to try on the paste page. A version is part of the text, so that it goes when the text is replaced.
 
 pub struct Example {
     pub label: &'static str,
-    pub version: &'static str,
     pub text: &'static str,
 }
 
 pub const EXAMPLES: &[Example] = &[
     Example {
         label: "A value that came back empty",
-        version: "0.35.0",
-        text: r#"module.platform.stackit_ske_cluster.main: Creating...
+        text: r#"- Using previously-installed stackitcloud/stackit v0.35.0
+module.platform.stackit_ske_cluster.main: Creating...
 ╷
 │ Error: Provider produced inconsistent result after apply
 │
@@ -22,8 +21,9 @@ pub const EXAMPLES: &[Example] = &[
     },
     Example {
         label: "A plan that changed during apply",
-        version: "4.37.0",
-        text: r#"Error: Provider produced inconsistent final plan
+        text: r#"- Using previously-installed hashicorp/google-beta v4.37.0
+
+Error: Provider produced inconsistent final plan
 
 When expanding the plan for google_container_cluster.primary to include new
 values learned so far during apply, provider
@@ -32,7 +32,6 @@ for .node_pool_defaults: block count changed from 0 to 1."#,
     },
     Example {
         label: "A plugin crash",
-        version: "",
         text: "Stack trace from the terraform-provider-github_v5.23.0 plugin:
 
 panic: runtime error: invalid memory address or nil pointer dereference
@@ -44,7 +43,6 @@ Error: The terraform-provider-github_v5.23.0 plugin crashed!",
     },
     Example {
         label: "An error that nobody has reported",
-        version: "",
         text: r#"acme_policy.access["eu"]: Modifying... [id=42]
 
 Error: Provider produced inconsistent result after apply

@@ -9,6 +9,7 @@ mod filters;
 mod history;
 mod inbox;
 mod paste;
+mod paste_form;
 mod provider;
 mod search;
 mod sign_in;
@@ -23,13 +24,16 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 
+pub use self::paste::refuse as refuse_paste;
 use super::identity::Viewer;
 use super::{Shared, WebError};
+
+pub const PASTE_TARGET: &str = "/match";
 
 pub fn read() -> Router<Shared> {
     Router::new()
         .route("/", get(paste::form))
-        .route("/match", get(paste::form).post(paste::answer))
+        .route(PASTE_TARGET, get(paste::form).post(paste::answer))
         .route("/bugs", get(search::show))
         .route("/bugs/{id}", get(bug::show))
         .route("/providers", get(provider::list))

@@ -4,36 +4,26 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::Extension;
-use axum::body::Bytes;
-use axum::extract::{FromRequest, Multipart, Request, State};
-use axum::http::header::CONTENT_TYPE;
-use axum::response::Response;
+use axum::extract::{FromRequest, Request, State};
+use axum::response::{IntoResponse, Response};
 
 use super::examples::{EXAMPLES, Example};
+use super::paste_form::PasteForm;
 use super::{filters, form_page};
+use crate::advice::Outlook;
 use crate::matcher::{Answer, Status};
 use crate::record::{Certainty, Verdict};
 use crate::service::{Advisor, Effort, Freshness};
 use crate::web::body::Parsed;
-use crate::web::identity::{Viewer, text};
-use crate::web::{App, Result, Shared, WebError, input};
-
-/// A larger paste is not sent back to be edited.
-const LARGEST_ECHO: usize = 256 << 10;
-
-#[derive(Default)]
-pub struct PasteForm {
-    text: String,
-    provider_version: String,
-    lock_file: String,
-    file: Bytes,
-}
+use crate::web::identity::Viewer;
+use crate::web::{App, Result, Shared, WebError};
 
 #[derive(Template)]
 #[template(path = "paste.html")]
 struct PastePage<'a> {
     viewer: Viewer,
     form: PasteForm,
+    limit: SizeLimit,
     refusal: Option<&'a WebError>,
     examples: &'static [Example],
     freshness: Freshness,
@@ -44,8 +34,22 @@ struct PastePage<'a> {
 struct AnswerPage {
     viewer: Viewer,
     form: PasteForm,
+    limit: SizeLimit,
     answer: Answer,
+    caution: Option<&'static str>,
     freshness: Freshness,
+}
+
+/// For the script, which can refuse a form while the browser still has all of it.
+struct SizeLimit {
+    bytes: usize,
+    refusal: WebError,
+}
+
+impl SizeLimit {
+    fn of(app: &App) -> Self {
+        Self { bytes: app.admission.max_body(), refusal: app.admission.too_large() }
+    }
 }
 
 pub async fn form(State(app): State<Shared>, Extension(viewer): Extension<Viewer>) -> Response {
@@ -57,65 +61,42 @@ pub async fn answer(
     Extension(viewer): Extension<Viewer>,
     Parsed(form): Parsed<PasteForm>,
 ) -> Response {
-    let (effort, worker_app) = (Effort::of_input(form.paste().len()), Arc::clone(&app));
+    let (effort, worker_app) = (Effort::of_input(form.size()), Arc::clone(&app));
     app.service.work(effort, move |advisor| answer_page(&worker_app, advisor, viewer, form)).await
 }
 
-fn answer_page(app: &App, advisor: &Advisor, viewer: Viewer, mut form: PasteForm) -> Response {
-    let given = input::given(Some(&form.provider_version), Some(&form.lock_file));
-    let answer = match given.and_then(|given| app.answer(advisor, form.paste(), &given)) {
-        Ok(answer) => answer,
-        Err(refusal) => return paste_page(app, viewer, form, Some(&refusal)),
+/// Gives back what can be saved of a form that was not let in. The request has its two ends.
+pub async fn refuse(app: &Shared, viewer: Viewer, request: Request, refusal: WebError) -> Response {
+    let Ok(Parsed(mut form)) = Parsed::<PasteForm>::from_request(request, app).await else {
+        return refusal.into_response();
     };
-    // What can't be sent back is replaced by its errors, so that a version can still be added.
-    if !form.file.is_empty() || form.text.len() > LARGEST_ECHO {
-        let samples: Vec<&str> =
-            answer.diagnostics.iter().map(|diagnostic| diagnostic.sample.as_str()).collect();
-        form.text = samples.join("\n");
+    form.own_up_to_the_gap();
+    if let Err(unread) = form.take_in_files() {
+        form.notices.push(unread.detail);
     }
-    super::page(&AnswerPage { viewer, form, answer, freshness: app.service.freshness() })
+    paste_page(app, viewer, form, Some(&refusal))
+}
+
+fn answer_page(app: &App, advisor: &Advisor, viewer: Viewer, mut form: PasteForm) -> Response {
+    let answered = answer_form(app, advisor, &mut form);
+    form.abridge();
+    match answered {
+        Ok(answer) => {
+            let caution = answer.rerun.as_ref().and_then(Outlook::caution);
+            let (limit, freshness) = (SizeLimit::of(app), app.service.freshness());
+            super::page(&AnswerPage { viewer, form, limit, answer, caution, freshness })
+        }
+        Err(refusal) => paste_page(app, viewer, form, Some(&refusal)),
+    }
+}
+
+fn answer_form(app: &App, advisor: &Advisor, form: &mut PasteForm) -> Result<Answer> {
+    form.take_in_files()?;
+    let given = form.given()?;
+    app.answer(advisor, form.text.as_bytes(), &given)
 }
 
 fn paste_page(app: &App, viewer: Viewer, form: PasteForm, refusal: Option<&WebError>) -> Response {
-    form_page(
-        &PastePage { viewer, form, refusal, examples: EXAMPLES, freshness: app.service.freshness() },
-        refusal,
-    )
-}
-
-impl PasteForm {
-    /// A chosen file is meant instead of whatever is still in the box.
-    fn paste(&self) -> &[u8] {
-        if self.file.is_empty() { self.text.as_bytes() } else { &self.file }
-    }
-
-    fn set(&mut self, name: &str, value: &str) {
-        match name {
-            "text" => self.text = value.into(),
-            "provider_version" => self.provider_version = value.into(),
-            "lock_file" => self.lock_file = value.into(),
-            _ => {}
-        }
-    }
-}
-
-impl<S: Send + Sync> FromRequest<S> for PasteForm {
-    type Rejection = WebError;
-
-    async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let mut form = Self::default();
-        if text(request.headers(), &CONTENT_TYPE).is_some_and(|kind| kind.starts_with("multipart/")) {
-            let mut fields = Multipart::from_request(request, state).await.map_err(WebError::bad_request)?;
-            while let Some(field) = fields.next_field().await.map_err(WebError::bad_request)? {
-                let name = field.name().unwrap_or_default().to_owned();
-                let is_upload = field.file_name().is_some() && name != "lock_file";
-                let bytes = field.bytes().await.map_err(WebError::bad_request)?;
-                if is_upload { form.file = bytes } else { form.set(&name, &crate::text::decode(&bytes)) }
-            }
-        } else {
-            let body = Bytes::from_request(request, state).await.map_err(WebError::bad_request)?;
-            form_urlencoded::parse(&body).for_each(|(name, value)| form.set(&name, &value));
-        }
-        Ok(form)
-    }
+    let (limit, freshness) = (SizeLimit::of(app), app.service.freshness());
+    form_page(&PastePage { viewer, form, limit, refusal, examples: EXAMPLES, freshness }, refusal)
 }
