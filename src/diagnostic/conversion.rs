@@ -104,6 +104,11 @@ impl Conversion {
     pub const UNKNOWN: &str = "Received unknown value, however the target type cannot handle unknown values";
     pub const NULL: &str = "Received null value, however the target type cannot handle null values";
 
+    /// Whether the framework says this of every value that does not fit, and then where it was going.
+    pub fn is_stock(variant: &str) -> bool {
+        VARIANTS.iter().any(|(_, stock)| *stock == variant)
+    }
+
     pub(super) fn print(&self, diagnostic: &Diagnostic) -> String {
         let mut out = format!("Error: {SUMMARY}\n{}", location::print(diagnostic));
         if !self.variant.is_empty() {

@@ -80,8 +80,10 @@ fn mask_once(text: &str) -> String {
 /// Whether `word` is the value that `label` announces. Without a colon, a plain word may be the sentence going on.
 fn labels(label: &str, word: &str) -> bool {
     let name = label.trim_end_matches(':').to_lowercase();
-    let is_plain = word.chars().all(|c| c.is_ascii_lowercase() || ",.;".contains(c));
-    (label.ends_with(':') || !is_plain) && LABELS.iter().any(|known| name.ends_with(known))
+    let is_plain = word.chars().all(|c| c.is_ascii_lowercase() || ",.;'".contains(c));
+    (label.ends_with(':') || !is_plain)
+        && LABELS.iter().any(|known| name.ends_with(known))
+        && Rank::of(word) != Rank::Prose
 }
 
 /// Whether `word` is the name of what `before` calls a thing, as in `role payroll`.
@@ -89,7 +91,7 @@ pub fn names(before: &str, word: &str) -> bool {
     let thing = before.trim_end_matches(':').to_lowercase();
     let is_naming = ["named", "called", "name"].contains(&thing.as_str());
     let core = word.trim_matches(|c: char| !c.is_alphanumeric());
-    if core.is_empty() || !(is_naming || NAMED_THINGS.contains(&thing.as_str())) {
+    if core.is_empty() || core.ends_with("n't") || !(is_naming || NAMED_THINGS.contains(&thing.as_str())) {
         return false;
     }
     // After a colon comes the next link in a chain of causes.
@@ -102,7 +104,7 @@ pub fn names(before: &str, word: &str) -> bool {
         _ if is_title || core.ends_with("ed") => Rank::Ordinary,
         _ => Rank::Common,
     };
-    let is_one_word = crate::terraform::humps(core).count() == 1 || core.contains('\'');
+    let is_one_word = crate::terraform::humps(core).count() == 1;
     // Quotes and brackets have been dealt with, and a path with an index is part of the schema.
     !word.contains(MASK) && (!is_one_word || Rank::of_identifier(core) > most_ordinary)
 }
@@ -267,6 +269,7 @@ mod tests {
                 "Bucket Versioning: user pool not found for role: database payroll was dropped, user isn't known",
                 "Bucket Versioning: user pool not found for role: database * was dropped, user isn't known",
             ),
+            ("updating api key: Unable to rotate", "updating api key: Unable to rotate"),
             (r#"cut "secret value"#, r#"cut "*""#),
         ] {
             assert_eq!(mask(text), masked);

@@ -27,7 +27,7 @@ impl Signature {
                 has_path
                     || !conversion.fields.is_empty()
                     || conversion.has_own_target()
-                    || (is_located && !conversion.is_cut())
+                    || (is_located && (!conversion.is_cut() || conversion.has_own_words()))
             }
             Family::Violation(_) | Family::Identity(_) => {
                 has_path || (is_located && !self.phrase().is_empty())

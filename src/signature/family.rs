@@ -113,6 +113,11 @@ impl Conversion {
         self.path.is_empty() && self.target.is_none() && self.fields.is_empty()
     }
 
+    /// Whether it goes on for long enough, in other words than the usual ones, to tell errors apart.
+    pub(super) fn has_own_words(&self) -> bool {
+        !diagnostic::Conversion::is_stock(&self.variant) && self.variant.split(' ').count() >= 8
+    }
+
     /// Whether the Go type is one of the provider's, and not `string`.
     pub(super) fn has_own_target(&self) -> bool {
         self.target.as_deref().is_some_and(|target| target.contains('.') && !target.contains("types."))

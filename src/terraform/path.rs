@@ -256,7 +256,9 @@ mod tests {
 
     #[test]
     fn a_stray_space_is_no_end_of_a_path() {
-        for mut text in [".pools[3]. name: was", ". pools [3].na me : was", ".pools[3].name: was"] {
+        for mut text in
+            [".pools[3]. name: was", ". pools [3].na me: was", ".pools[3].name : was", ".pools[3].name: was"]
+        {
             let path = AttributePath::core_before(&mut text, ": ").unwrap();
             assert_eq!((path.to_string().as_str(), text), ("pools[*].name", ": was"));
         }

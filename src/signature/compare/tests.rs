@@ -84,7 +84,7 @@ fn violations() {
         (mistyped("element: string required"), mistyped("member: string required"), Some((Likely, "differ slightly"))),
         (mistyped("string required"), mistyped("tuple required"), Some((Related, "other details"))),
         (changed(r#".config["cpu"]"#, "x", "y"), changed(r#".config["disk"]"#, "x", "y"), Some((Related, "another map key"))),
-        (appeared(".config", "cpu"), appeared(".config", "disk"), Some((Related, "another map key"))),
+        (appeared(".config", "cpu"), appeared(".config", "disk"), Some((Likely, "under another key"))),
         (appeared(".labels", "cpu"), appeared(".labels", "disk"), EXACT),
         (changed(".zone", "x", "y"), result(EMPTIED), Some((Related, "same kind of error on this resource type"))),
         (result_of("acme_tape.a", EMPTIED), result(EMPTIED), Some((Related, "this attribute of another"))),
@@ -112,12 +112,15 @@ fn conversions_and_identities() {
     let null = |address: &str, end: &str| conversion(address, &format!("Received null value, however the target type cannot handle null values.\n\n{end}"));
     let disk = |end: &str| null("acme_disk.a", end);
     let fields = |list: &str| conversion("acme_disk.a", &format!("Struct defines fields not found in object: {list}."));
+    let unusual = "could not find type information for attribute in the supplied object";
     let identity = |null: &str| message("acme_disk.a", "Unexpected Identity Change") + &format!("\nCurrent Identity: cty.ObjectVal(map[string]cty.Value{{{null:?}:cty.NullVal(cty.String)}})");
     check(Kinship::Same, &[
         (disk("Path: size\nTarget Type: string"), disk("Path: size\nTarget Type: string"), EXACT),
         (disk("Path: size\nTarget Type: int64"), disk("Path: size\nTarget Type: string"), Some((Likely, "differ slightly"))),
         (disk("Path:\nTarget Type: disk.Model"), disk("Path:\nTarget Type: tape.Model"), Some((Related, "other details"))),
-        (disk(""), disk("Path: size\nTarget Type: string"), Some((Likely, "cut off"))),
+        (disk("Path: size"), disk("Path: size\nTarget Type: string"), EXACT),
+        (conversion("acme_disk.a", unusual), conversion("acme_disk.a", unusual), EXACT),
+        (disk(""), disk("Path: size\nTarget Type: string"), Some((Related, "too little detail"))),
         (disk("Path: zone"), disk("Path: size"), Some((Related, "same kind of error on this resource type"))),
         (null("acme_tape.a", ""), disk("Path: size"), Some((Related, "same error on another resource type"))),
         (fields("size and zone"), fields("size"), Some((Likely, "other places"))),
@@ -136,7 +139,8 @@ fn messages() {
         (disk(r#"reading disk "a": malformed reply"#), disk(r#"reading disk "b": malformed reply"#), EXACT),
         (disk(&long[..50]), disk(long), Some((Likely, "cut off"))),
         (disk(&long[..20]), disk(long), Some((Related, "same kind of error"))),
-        (disk(&long.replace("alice", "bob")), disk(long), Some((Likely, "probably a name"))),
+        (disk(&long.replace("alice", "bob")), disk(long), EXACT),
+        (disk(&long.replace("user alice", "mars")), disk(&long.replace("user alice", "vol-12")), Some((Likely, "probably a name"))),
         (disk(&long.replace("volume", "snapshot")), disk(long), Some((Related, "same kind of error"))),
         (format!("Error: {long}"), format!("Error: {long}"), EXACT),
         ("Error: malformed reply".into(), "Error: malformed reply".into(), Some((Related, "too little detail"))),
@@ -155,7 +159,8 @@ fn crashes() {
         (nil(&["/disk.flatten", "/disk.create"]), nil(&["/disk.flatten", "/disk.read"]), Some((Likely, "other calls"))),
         (nil(&["/flex.flatten", "/disk.create"]), nil(&["/flex.flatten", "/disk.read"]), Some((Related, "another caller"))),
         (nil(&["/tape.flatten"]), nil(&["/disk.flatten"]), Some((Related, "another package"))),
-        (nil(&["/acme.flatten"]), nil(&["/disk.flatten"]), EXACT),
+        (nil(&["/acme.flatten"]), nil(&["/disk.flatten"]), Some((Likely, "reorganisation"))),
+        (nil(&["/tape.flattenAttachmentSettingsOfTheVolume"]), nil(&["/disk.flattenAttachmentSettingsOfTheVolume"]), Some((Related, "another package"))),
         (nil(&["sdk.Get", "/disk.read"]), nil(&["sdk.Set", "/disk.read"]), Some((Related, "call to something else"))),
         (crash("", &["/disk.read"]), nil(&["/disk.read"]), Some((Likely, "cut off"))),
         (nil(&["sdk.Get", "sdk.Do"]), nil(&["sdk.Get", "sdk.Do", "/disk.read"]), Some((Likely, "cut off"))),
