@@ -71,6 +71,10 @@ impl Outlook {
             return None;
         }
         fates.extend(judge::of_bystanders(reading, &fates));
+        if fates.iter().any(|fate| fate.outcome == Outcome::Untracked) {
+            // The log names the creates that a crash cut short, so there is nothing left to guess.
+            fates.retain(|fate| fate.outcome != Outcome::MaybeUntracked || fate.address.is_some());
+        }
         let gravest = keep_deciding(&mut fates)?;
         let addresses = |holds: fn(Outcome) -> bool| {
             let addresses = fates.iter().filter(|fate| holds(fate.outcome)).filter_map(|fate| fate.address);

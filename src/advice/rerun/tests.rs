@@ -144,7 +144,7 @@ fn a_tainted_resource_is_found_behind_many_harmless_ones() {
 fn a_crash_that_names_no_resource_is_unsafe_while_any_create_is_open() {
     let paste = "acme_disk.a: Creating...\nacme_disk.b: Modifying...\nError: Plugin did not respond";
     expect(paste, Untracked);
-    assert!(commands(paste).contains(&"terraform import acme_disk.a ID".to_owned()));
+    assert_eq!(commands(paste), ["terraform state list acme_disk.a", "terraform import acme_disk.a ID"]);
 }
 
 #[test]
