@@ -8,6 +8,8 @@ mod finding;
 mod fingerprint;
 mod names;
 #[cfg(test)]
+mod privacy;
+#[cfg(test)]
 mod properties;
 mod public;
 mod reading;
