@@ -123,6 +123,41 @@ def test_a_file_can_be_chosen_or_dropped(open_page):
     expect(page.locator(".match")).to_have_attribute("data-bug", "stackit-602")
 
 
+def test_a_version_can_be_added_to_an_upload(open_page):
+    page = open_page()
+    page.goto("/")
+    log = 'stackit_ske_cluster.prod["eu 1"]: Creating...\n' + "a line of no interest\n" * 20_000 + KNOWN
+    page.locator("[name=file]").set_input_files({"name": "a.log", "mimeType": "text/plain", "buffer": log.encode()})
+    page.get_by_role("button", name="Find the bug").click()
+    page.get_by_label("Provider version").fill("0.35.0")
+    page.get_by_role("button", name="Find the bug").click()
+    expect(page.locator(".diagnostic h2")).to_have_text("Known bug. You run 0.35.0; fixed in 0.35.1.")
+    expect(page.locator(".rerun.unsafe")).to_contain_text("terraform untaint 'stackit_ske_cluster.prod[\"eu 1\"]'")
+
+
+def test_back_from_a_bug_returns_to_the_answer(open_page):
+    page = open_page()
+    paste(page, KNOWN, "0.35.0")
+    page.locator(".match h3 a").click()
+    expect(page).to_have_url(re.compile("/bugs/stackit-602"))
+    page.go_back()
+    expect(page.locator(".diagnostic h2")).to_contain_text("You run 0.35.0")
+
+
+@pytest.mark.parametrize("has_javascript", [True, False])
+def test_an_oversized_file_is_refused_on_the_form(open_page, has_javascript):
+    page = open_page(java_script_enabled=has_javascript)
+    page.goto("/")
+    page.get_by_label("Error or log").fill(KNOWN)
+    page.get_by_label("Provider version").fill("0.35.0")
+    too_much = b"x\n" * int(page.locator("#paste").get_attribute("data-largest"))
+    page.locator("[name=file]").set_input_files({"name": "a.log", "mimeType": "text/plain", "buffer": too_much})
+    page.get_by_role("button", name="Find the bug").click()
+    expect(page.locator(".notice.bad:visible")).to_contain_text("terrata match")
+    expect(page.get_by_label("Error or log")).to_have_value(KNOWN)
+    expect(page.get_by_label("Provider version")).to_have_value("0.35.0")
+
+
 def test_an_editor_makes_a_bug_from_a_paste_and_finds_it_again(open_page, env):
     page = open_page()
     sign_in(page, env, "curator")

@@ -69,10 +69,10 @@ async fn structure_decides_the_confidence() {
             "acme-size likely affected",
         ),
         (".size: was cty.StringVal(\"x\"), but now null".into(), "acme-size likely affected"),
-        (message("second", "Conflict"), "acme-grant likely affected"),
-        (message("first", "Gone"), "acme-grant related unknown"),
-        (error("options[\"other\"]"), "acme-mode related unknown"),
-        (error("size").replace("acme_disk", "acme_tape"), "acme-size related unknown"),
+        (message("second", "Conflict"), "acme-grant exact affected"),
+        (message("first", "Gone"), "acme-grant related affected"),
+        (error("options[\"other\"]"), "acme-mode related affected"),
+        (error("size").replace("acme_disk", "acme_tape"), "acme-size related affected"),
     ] {
         assert_eq!(ranking(&server.ask(&text, Some("1.3.0")).await)[0], best, "{text}");
     }

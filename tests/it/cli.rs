@@ -25,10 +25,8 @@ async fn match_finds_the_lock_file_and_prints_no_control_characters() {
     let instance = Instance::with(&[with(bug("size"), json!({"title": "a \u{1b}[2J <b>title</b>"}))]).await;
     instance.write(".terraform.lock.hcl", lock_file("example/acme", "1.3.0"));
     let text = instance.pipe("match", error("size")).expect(0).stdout;
-    assert!(
-        text.starts_with("Known bug. You run 1.3.0; fixed in 1.4.0.\n") && !text.contains('\x1b'),
-        "{text}"
-    );
+    assert_holds(&text, "\nKnown bug. You run 1.3.0; fixed in 1.4.0.\n");
+    assert!(!text.contains('\x1b'), "{text}");
     let markdown = instance.pipe("match --format markdown", error("size")).expect(0).stdout;
     assert!(!markdown.contains("<b>") && !markdown.contains("hush"), "{markdown}");
 }
@@ -45,7 +43,7 @@ async fn tee_passes_a_prompt_on_before_its_line_ends() {
     stdin.write_all(format!("yes\n{}", error("size")).as_bytes()).unwrap();
     drop(stdin);
     let rest = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
-    assert!(rest.starts_with(&format!("yes\n{}\nKnown bug.", error("size"))), "{rest}");
+    assert!(rest.starts_with(&format!("yes\n{}\nSafe to run again?", error("size"))), "{rest}");
     for quiet in ["Apply complete!\n", "", "\0\0\0"] {
         assert_eq!(instance.pipe("match --tee", quiet).expect(0).stdout, quiet);
     }

@@ -18,6 +18,8 @@ mod index;
 mod knowledge;
 mod limits;
 mod pages;
+mod pastes;
 mod recipes;
 mod replicas;
 mod support;
+mod versions;
