@@ -44,6 +44,9 @@ const NAMED_THINGS: &[&str] = &[
     "schema", "table", "team", "tenant", "topic", "user", "warehouse", "workspace",
 ];
 
+/// An ordinary word that ends like this goes on with the sentence, as in `cluster unreachable`.
+const SENTENCE_ENDINGS: &[&str] = &["ed", "ing", "able", "ible", "ation", "ations", "ly"];
+
 /// Hyphenated words are names, unless they start like this.
 const ENGLISH_PREFIXES: &[&str] =
     &["non", "re", "cross", "read", "write", "multi", "in", "pre", "sub", "built", "top"];
@@ -101,7 +104,7 @@ pub fn names(before: &str, word: &str) -> bool {
     let is_title = [before, core].iter().all(|word| word.starts_with(char::is_uppercase));
     let most_ordinary = match thing.as_str() {
         "named" | "called" => Rank::Prose,
-        _ if is_title || core.ends_with("ed") => Rank::Ordinary,
+        _ if is_title || SENTENCE_ENDINGS.iter().any(|ending| core.ends_with(ending)) => Rank::Ordinary,
         _ => Rank::Common,
     };
     let is_one_word = crate::terraform::humps(core).count() == 1;
@@ -270,6 +273,10 @@ mod tests {
                 "Bucket Versioning: user pool not found for role: database * was dropped, user isn't known",
             ),
             ("updating api key: Unable to rotate", "updating api key: Unable to rotate"),
+            (
+                "cluster unreachable: schema validation failed",
+                "cluster unreachable: schema validation failed",
+            ),
             (r#"cut "secret value"#, r#"cut "*""#),
         ] {
             assert_eq!(mask(text), masked);

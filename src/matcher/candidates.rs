@@ -127,13 +127,9 @@ impl Search<'_> {
         let comparisons = entry.signatures.iter().filter_map(|known| asked.compare(known, kinship));
         let best =
             comparisons.min_by(|a, b| a.confidence.cmp(&b.confidence).then(b.score.total_cmp(&a.score)));
-        let fits_a_pattern = || {
-            entry
-                .bug
-                .patterns
-                .iter()
-                .any(|pattern| pattern.matches(asked, || scrub(&self.finding.diagnostic)))
-        };
+        let diagnostic = &self.finding.diagnostic;
+        let texts = || [scrub(diagnostic), diagnostic.as_printed.message.clone().unwrap_or_default()];
+        let fits_a_pattern = || entry.bug.patterns.iter().any(|pattern| pattern.matches(asked, texts));
         let by_pattern = best.is_none_or(|best| best.confidence == Confidence::Related)
             && kinship < Kinship::Fork
             && fits_a_pattern();

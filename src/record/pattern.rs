@@ -19,7 +19,7 @@ pub struct Pattern {
     /// A glob, such as `tags_all*`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
-    /// A regular expression, searched for in the scrubbed error.
+    /// A regular expression, searched for in the scrubbed error and in its message as it was printed.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     regex: Option<Expression>,
@@ -30,12 +30,12 @@ pub struct Pattern {
 struct Expression(Regex);
 
 impl Pattern {
-    pub fn matches(&self, signature: &Signature, scrubbed: impl FnOnce() -> String) -> bool {
+    pub fn matches(&self, signature: &Signature, texts: impl FnOnce() -> [String; 2]) -> bool {
         let resource_type = signature.resource_type().unwrap_or_default();
         self.kind == signature.kind
             && self.resource_type.as_ref().is_none_or(|glob| glob::matches(glob, resource_type))
             && self.path.as_ref().is_none_or(|glob| glob::matches(glob, &signature.path().to_string()))
-            && self.regex.as_ref().is_none_or(|regex| regex.0.is_match(&scrubbed()))
+            && self.regex.as_ref().is_none_or(|regex| texts().iter().any(|text| regex.0.is_match(text)))
     }
 
     /// Whether it would claim every error of its kind.

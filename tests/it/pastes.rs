@@ -98,3 +98,11 @@ async fn a_long_log_gets_the_answer_of_a_short_one_and_can_be_asked_again() {
     assert!(echo.len() < 100_000);
     assert_eq!(answer(&echo), answer(&log(1)));
 }
+
+#[tokio::test]
+async fn a_pattern_sees_words_that_scrubbing_masks() {
+    let pattern = json!([{"kind": "other", "regex": "role zyx_writer is reserved"}]);
+    let instance = Instance::with(&[with(bug("role"), json!({"samples": [], "patterns": pattern}))]).await;
+    let found = diagnostics(&instance, "Error: role zyx_writer is reserved\n\n  with acme_disk.a,\n");
+    assert_eq!(found[0]["matches"][0]["confidence"], "likely");
+}
