@@ -185,6 +185,12 @@ impl Violation {
         self.claim() == Some(Claim::WriteOnly)
     }
 
+    /// As in "changed the planned action from Update to DeleteThenCreate".
+    pub fn turned_into_replacement(&self) -> bool {
+        let actions = self.problem.as_ref().and_then(|problem| problem.text.as_deref()).unwrap_or_default();
+        ["to DeleteThenCreate", "to CreateThenDelete"].iter().any(|replacement| actions.contains(replacement))
+    }
+
     pub fn survived_destroy(&self) -> bool {
         self.claim() == Some(Claim::SurvivedDestroy)
     }

@@ -54,6 +54,10 @@ const COMPLAINTS: &[&str] = &[
     "missing ",
 ];
 
+/// What a backend fails to do with a state.
+const STORING: &[&str] =
+    &["save", "saving", "persist", "persisting", "write", "writing", "upload", "uploading", "serialize"];
+
 const STATE_UPGRADE: &[&str] = &[
     "upgrade resource state",
     "upgraded resource state",
@@ -232,9 +236,21 @@ impl Message {
 
     /// Whether the apply went through, but its state could not be stored.
     pub fn lost_the_state(&self) -> bool {
-        ["Failed to save state", "Failed to persist state"]
-            .iter()
-            .any(|summary| self.text.starts_with(summary))
+        let summary = self.summary().replace("the ", "");
+        let is_of_state = |verb: &&str| summary.contains(&format!("{verb} state"));
+        STORING.iter().any(is_of_state)
+            && !summary.contains("state lock")
+            && !summary.contains("state machine")
+    }
+
+    /// Whether it says that something was being created, updated or deleted.
+    pub fn speaks_of_a_change(&self) -> bool {
+        ["creat", "updat", "delet", "modif", "waiting"].iter().any(|stem| self.summary().contains(stem))
+    }
+
+    /// The first link in its chain of causes, in lower case.
+    fn summary(&self) -> String {
+        self.text.split(':').next().unwrap_or_default().to_lowercase()
     }
 
     /// Whether it is the bare path and type with which Terraform rejects a result that does not fit the schema.

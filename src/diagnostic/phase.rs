@@ -109,6 +109,10 @@ impl Phase {
         let opens = |opening: &&str| {
             text.get(..opening.len()).is_some_and(|start| start.eq_ignore_ascii_case(opening))
         };
-        OPENINGS.iter().find(|(_, openings)| openings.iter().any(opens)).map(|(phase, _)| *phase)
+        let summary = text.split(':').next().unwrap_or_default().to_lowercase();
+        let awaits_a_change = summary.contains("waiting for")
+            && ["creat", "updat", "delet"].iter().any(|stem| summary.contains(stem));
+        let listed = OPENINGS.iter().find(|(_, openings)| openings.iter().any(opens));
+        listed.map(|(phase, _)| *phase).or(awaits_a_change.then_some(APPLY))
     }
 }

@@ -11,7 +11,7 @@ use super::releases::{Release, Releases};
 use super::unit::unit_in;
 use crate::terraform::{ResourceAddress, head};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tool {
     #[default]
     Terraform,
@@ -42,7 +42,9 @@ enum Cue {
     PlanningFailed,
     Error,
     OpenTofu,
+    Applies(Tool),
     Terragrunt,
+    Crossplane,
     ListedRelease,
     Plugin,
     CrashedPlugin,
@@ -62,7 +64,7 @@ const CUES: &[(&str, Cue)] = &[
     (" will be created", plans(Action::Create)),
     (" will be updated in-place", plans(Action::Update)),
     (" will be destroyed", plans(Action::Destroy)),
-    (" is tainted, so ", PLANS_REPLACEMENT),
+    (" is tainted, so ", Cue::Resource(Event::IsTainted)),
     (" must be replaced", PLANS_REPLACEMENT),
     (" will be replaced", PLANS_REPLACEMENT),
     (": Plan to create", plans(Action::Create)),
@@ -99,13 +101,16 @@ const CUES: &[(&str, Cue)] = &[
     ("Error: ", Cue::Error),
     ("OpenTofu", Cue::OpenTofu),
     ("opentofu.org", Cue::OpenTofu),
-    ("tofu apply", Cue::OpenTofu),
+    ("tofu apply", Cue::Applies(Tool::OpenTofu)),
+    ("$ terraform apply", Cue::Applies(Tool::Terraform)),
     ("tofu plan", Cue::OpenTofu),
     (" tofu: ", Cue::OpenTofu),
     ("=tofu ", Cue::OpenTofu),
     (".terragrunt-cache", Cue::Terragrunt),
-    (" STDERR ", Cue::Terragrunt),
+    (" STDERR", Cue::Terragrunt),
+    (" STDOUT", Cue::Terragrunt),
     (" tf-path", Cue::Terragrunt),
+    ("ExternalResource", Cue::Crossplane),
     (" v0", Cue::ListedRelease),
     (" v1", Cue::ListedRelease),
     (" v2", Cue::ListedRelease),
@@ -148,11 +153,16 @@ impl Hints {
             let mut release = None;
             match cue {
                 Cue::Resource(event) => is_progress |= self.follow(before, event, after),
-                Cue::PlanningFailed => self.progress.note_failed_plan(unit_in(before)),
+                Cue::PlanningFailed => self.progress.note_plan(unit_in(before), true),
+                Cue::Applies(tool) => {
+                    self.progress.note_plan(unit_in(before), false);
+                    self.tool = self.tool.max(tool);
+                }
+                Cue::Crossplane if before.contains("Cannot") => self.driver = Some(Driver::Bridge),
                 Cue::Error => self.releases.note_failure(unit_in(before)),
                 Cue::OpenTofu => self.tool = Tool::OpenTofu,
                 Cue::Terragrunt if is_terragrunts(line) => _ = self.driver.get_or_insert(Driver::Terragrunt),
-                Cue::Terragrunt => {}
+                Cue::Terragrunt | Cue::Crossplane => {}
                 Cue::ListedRelease => release = Release::listed(before, &line[found.start() + 1..]),
                 Cue::Plugin | Cue::CrashedPlugin => release = Release::of_plugin(after),
                 Cue::PluginFolder => release = Release::of_folder(after),
@@ -174,7 +184,7 @@ impl Hints {
             return false;
         }
         self.progress.note(unit_in(prefix), address, event);
-        !matches!(event, Event::Plans(_))
+        !matches!(event, Event::Plans(_) | Event::IsTainted)
     }
 }
 
@@ -250,6 +260,7 @@ mod tests {
         let log =
             "- Using a/disk v1.0.0\n- Installing a/disk v2.0.0\nError: boom\n- Installing a/disk v3.0.0\n";
         assert_eq!(versions(log, NO_UNIT), ["a/disk 2.0.0", "a/disk 1.0.0", "a/disk 3.0.0"]);
+        assert_eq!(versions(&format!("{log}Error: again"), NO_UNIT)[0], "a/disk 3.0.0");
         let crashed = format!("{log}Stack trace from the terraform-provider-disk_v4.0.0 plugin:");
         assert_eq!(versions(&crashed, NO_UNIT)[0], "disk 4.0.0");
     }

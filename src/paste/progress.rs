@@ -26,6 +26,8 @@ pub enum Planned {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Event {
     Plans(Planned),
+    /// The plan is to replace it, because an earlier run left it tainted.
+    IsTainted,
     Refreshes,
     Starts(Action),
     /// The destroy of an older object of this address, which the current one has already replaced.
@@ -40,6 +42,8 @@ pub struct Activity {
     pub planned: Option<Planned>,
     /// It was destroyed, and no create has completed since.
     pub is_destroyed: bool,
+    /// It was tainted when the run began, and has not been destroyed since.
+    pub is_tainted: bool,
     /// Begun and not seen to end. There are several where a log mixes runs without naming them.
     unfinished: Vec<Action>,
     is_destroying_deposed: bool,
@@ -92,6 +96,7 @@ impl Activity {
     fn note(&mut self, event: Event) {
         match event {
             Event::Plans(planned) => self.planned = Some(planned),
+            Event::IsTainted => (self.planned, self.is_tainted) = (Some(Planned::Replacement), true),
             Event::Refreshes => {}
             Event::Starts(action) => self.start(action),
             Event::StartsOnDeposed => {
@@ -116,6 +121,7 @@ impl Activity {
         if let Some(at) = self.unfinished.iter().position(|open| *open == action) {
             self.unfinished.remove(at);
         }
+        self.is_tainted &= action == Action::Read;
         match action {
             Action::Read => {}
             Action::Destroy if std::mem::take(&mut self.is_destroying_deposed) => {}
@@ -152,9 +158,10 @@ impl Progress {
         self.followed = self.followed + usize::from(is_followed) - usize::from(was_followed);
     }
 
-    pub(super) fn note_failed_plan(&mut self, unit: &str) {
+    /// A later run in the same log takes back what an earlier one showed.
+    pub(super) fn note_plan(&mut self, unit: &str, has_failed: bool) {
         if let Some(run) = self.run_mut(unit) {
-            run.has_failed_to_plan = true;
+            run.has_failed_to_plan = has_failed;
         }
     }
 

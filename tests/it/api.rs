@@ -160,7 +160,7 @@ async fn whether_running_again_is_safe_follows_the_log() {
             "unsafe",
             "terraform import acme_disk.payroll ID",
         ),
-        (fixture("plan-action"), "safe", "terraform apply"),
+        (fixture("plan-action"), "check-first", "terraform plan"),
         (
             fixture("conversion") + &fixture("tolerated"),
             "check-first",

@@ -51,7 +51,8 @@ fn line(step: &Step, fate: &Fate<'_>, hints: &Hints) -> String {
     match (hints.driver == Some(Driver::Terragrunt), fate.unit) {
         (true, NO_UNIT) => format!("terragrunt run -- {arguments}"),
         (true, unit) => format!("terragrunt run --working-dir={} -- {arguments}", shell_quoted(unit)),
-        (false, _) => format!("{tool} {arguments}"),
+        (false, NO_UNIT) => format!("{tool} {arguments}"),
+        (false, unit) => format!("{tool} {arguments} # in {unit}"),
     }
 }
 

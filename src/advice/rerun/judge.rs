@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::Safety;
 use super::outcome::Outcome;
 use crate::diagnostic::{Blame, Body, Kind, Phase, Phrase};
 use crate::paste::{Action, Activity, Driver, Hints, NO_UNIT, Planned, Tool};
@@ -35,12 +36,7 @@ pub fn of_finding<'a>(finding: &'a Finding, hints: &'a Hints) -> Vec<Fate<'a>> {
             occurrence.address.as_deref().and_then(|address| hints.progress.of(&occurrence.unit, address));
         let activity = followed.map(|followed| followed.activity);
         let outcome = match outcome(finding, stage(finding, occurrence, activity, hints), hints.tool) {
-            outcome if hints.driver == Some(Driver::Bridge) && outcome > Outcome::Bridged => Outcome::Bridged,
-            Outcome::Unclear | Outcome::Stale | Outcome::Updated | Outcome::Retry
-                if hints.driver == Some(Driver::Bridge) =>
-            {
-                Outcome::Bridged
-            }
+            outcome if hints.driver == Some(Driver::Bridge) && !outcome.changes_nothing() => Outcome::Bridged,
             Outcome::Tainted if activity.is_some_and(Activity::is_created_first) => {
                 Outcome::TaintedBesideOriginal
             }
@@ -67,7 +63,8 @@ pub fn of_finding<'a>(finding: &'a Finding, hints: &'a Hints) -> Vec<Fate<'a>> {
 
 /// Of the resources that the log leaves half done, and that no error speaks for.
 pub fn of_bystanders<'a>(reading: &'a Reading, judged: &[Fate<'a>]) -> Vec<Fate<'a>> {
-    let has_failed = |fate: &&Fate<'_>| fate.outcome > Outcome::Unlisted;
+    let has_failed =
+        |fate: &&Fate<'_>| fate.outcome.safety() != Safety::Safe && fate.outcome != Outcome::Unlisted;
     let failed: HashSet<_> = judged.iter().filter(has_failed).map(|fate| (fate.unit, fate.address)).collect();
     let crashes = reading.findings.iter().filter(|finding| finding.signature.kind == Kind::PluginCrash);
     let crashed: HashSet<&str> =
@@ -86,11 +83,14 @@ pub fn of_bystanders<'a>(reading: &'a Reading, judged: &[Fate<'a>]) -> Vec<Fate<
                 address,
             });
         }
-        if activity.is_destroyed
-            && (activity.is_being_created() || activity.planned == Some(Planned::Replacement))
-        {
-            fates.push(Fate { outcome: Outcome::Destroyed, unit, address });
-        }
+        let is_of_replacement = activity.is_being_created() || activity.planned == Some(Planned::Replacement);
+        let outcome = match activity.is_destroyed {
+            true if is_of_replacement => Outcome::Destroyed,
+            true => Outcome::MaybeDestroyed,
+            false if activity.is_tainted => Outcome::StillTainted,
+            false => continue,
+        };
+        fates.push(Fate { outcome, unit, address });
     }
     if reading.omitted > 0 || reading.hints.progress.is_partial {
         fates.push(Fate { outcome: Outcome::Unlisted, unit: NO_UNIT, address: None });
@@ -137,14 +137,19 @@ fn outcome(finding: &Finding, stage: Stage, tool: Tool) -> Outcome {
     match (&finding.diagnostic.body, signature.kind) {
         _ if finding.diagnostic.is_tolerated() => Tolerated,
         (_, Kind::InvalidPlan | Kind::StateUpgrade) => Repeats,
+        (Body::Violation(violation), _) if violation.turned_into_replacement() => Replans,
         (_, Kind::InconsistentPlan) => Retry,
         (Body::Message(message), _) => match (message.blame, stage) {
             _ if message.lost_the_state() => Unsaved,
             _ if message.is_undecodable_result() => nothing_saved,
-            _ if message.is_of_provisioner() => by_stage(Tainted, Yours, MaybeTainted),
+            _ if message.is_of_provisioner() => by_stage(Unprovisioned, Yours, MaybeTainted),
             (Blame::Configuration, Stage::Creating) => HalfCreated,
             (Blame::Configuration, _) | (Blame::Environment, Stage::BeforeChange) => Yours,
-            (Blame::Environment, Stage::Unknown) if signature.resource_type().is_none() => Yours,
+            (Blame::Environment, Stage::Unknown)
+                if signature.resource_type().is_none() && !message.speaks_of_a_change() =>
+            {
+                Yours
+            }
             _ => left_to_the_provider,
         },
         (Body::Crash(_), _) => nothing_saved,

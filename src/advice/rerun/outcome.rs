@@ -15,6 +15,9 @@ pub enum Outcome {
     Unlisted,
     Unclear,
     Bridged,
+    Replans,
+    MaybeDestroyed,
+    StillTainted,
     Survived,
     Interrupted,
     MaybeHalfCreated,
@@ -23,6 +26,7 @@ pub enum Outcome {
     MaybeTainted,
     Destroyed,
     Untracked,
+    Unprovisioned,
     Tainted,
     TaintedBesideOriginal,
     Unsaved,
@@ -58,17 +62,24 @@ const PUSH: Step = step("Store the state that was left behind", "state push erro
 
 impl Outcome {
     pub fn safety(self) -> Safety {
-        if self >= Self::Untracked {
-            Safety::Unsafe
-        } else if self >= Self::Unlisted {
-            Safety::CheckFirst
-        } else {
-            Safety::Safe
+        use Outcome::*;
+        match self {
+            Tolerated | Updated | Stale | Retry | Yours | Unchanged | Repeats => Safety::Safe,
+            Unlisted | Unclear | Bridged | Replans | MaybeDestroyed | StillTainted | Survived
+            | Interrupted | MaybeHalfCreated | MaybeUntracked | HalfCreated | MaybeTainted | Destroyed => {
+                Safety::CheckFirst
+            }
+            Untracked | Unprovisioned | Tainted | TaintedBesideOriginal | Unsaved => Safety::Unsafe,
         }
     }
 
     pub fn is_tainted(self) -> bool {
-        matches!(self, Self::Tainted | Self::TaintedBesideOriginal)
+        matches!(self, Self::StillTainted | Self::Unprovisioned | Self::Tainted | Self::TaintedBesideOriginal)
+    }
+
+    /// Whether it holds wherever the state is kept, since it leaves the object alone.
+    pub fn changes_nothing(self) -> bool {
+        matches!(self, Self::Tolerated | Self::Yours | Self::Unchanged | Self::Repeats)
     }
 
     pub fn wording(self) -> Wording {
@@ -123,6 +134,21 @@ impl Outcome {
                 "Pulumi and Crossplane keep a state of their own, so Terraform's commands do not apply. A create that failed may have left an object that is not tracked.",
                 &[],
             ),
+            Self::Replans => (
+                "Check first: the next apply may replace what this one was to update.",
+                "With the values that became known during the apply, the provider asks for a replacement, which nobody has approved. Read the new plan before you do.",
+                &[PLAN],
+            ),
+            Self::MaybeDestroyed => (
+                "Check first: an object was destroyed, perhaps as half of a replacement.",
+                "The paste has no plan, so it does not show whether the object was to be made again. If so, it is missing until a create succeeds.",
+                &[PLAN],
+            ),
+            Self::StillTainted => (
+                "Check first: a resource was tainted before this run, and still is.",
+                "The plan was to replace it, and the run stopped before that. The next apply destroys and recreates it, unless you untaint it.",
+                &[PLAN, UNTAINT_IF_TAINTED],
+            ),
             Self::Survived => (
                 "Check first whether the object is really gone.",
                 "It stays in the state although the destroy was sent.",
@@ -162,6 +188,11 @@ impl Outcome {
                 "Not yet: an object may exist without being in the state.",
                 "The create was sent, but nothing was saved. Running again may make a duplicate or fail on the name. Look for the object, and import it if it is there.",
                 &[LIST, IMPORT],
+            ),
+            Self::Unprovisioned => (
+                "Not yet: the next apply destroys and recreates the object whose provisioner failed.",
+                "The object was created and saved as tainted, so that the provisioner runs again on a new one. If you untaint it, the provisioner never runs again, and you must finish its work yourself.",
+                &[UNTAINT_IF_WORKING, PLAN],
             ),
             Self::Tainted => (
                 "Not yet: the next apply destroys and recreates what is now tainted.",

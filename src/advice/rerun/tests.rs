@@ -57,6 +57,10 @@ fn the_error_and_what_was_being_done_decide_together() {
         (blamed("planned an invalid value for acme_disk.a.size: planned value cty.True for a non-computed attribute"), [Interrupted, Repeats, Repeats]),
         ("the provider returned a non-null object for acme_disk.a.".into(), [Survived; 3]),
         ("Error: Failed to save state\n\nError saving state: the bucket is gone".into(), [Unsaved; 3]),
+        ("Error saving state: failed to upload state: AccessDenied".into(), [Unsaved; 3]),
+        ("Error: Failed to write state: AccessDenied".into(), [Unsaved; 3]),
+        (located("local-exec provisioner error"), [Unprovisioned, Yours, MaybeTainted]),
+        (replanned("acme_disk.a").split("produced an invalid").next().unwrap().to_owned() + "changed the planned action from Update to DeleteThenCreate.", [Replans, Replans, Replans]),
         ("Error: No valid credential sources found".into(), [Interrupted, Yours, Yours]),
     ];
     for (error, outcomes) in rows {
@@ -153,4 +157,41 @@ fn commands_use_the_pastes_tool_and_quote_the_address() {
     let paste =
         format!("OpenTofu will perform the following actions\n{address}: Creating...\n{}", changed(address));
     assert_eq!(commands(&paste), [r#"tofu untaint 'acme_disk.a["it'\''s  two"]'"#, "tofu plan"]);
+}
+
+#[test]
+fn what_the_run_did_to_other_resources_counts() {
+    let update = format!("acme_disk.a: Modifying...\n{}", changed("acme_disk.a"));
+    let destroyed = "acme_tape.b: Destroying... [id=1]\nacme_tape.b: Destruction complete after 1s\n";
+    let tainted = "  # acme_tape.b is tainted, so must be replaced\n";
+    for (before, outcome) in [
+        (destroyed.to_owned(), MaybeDestroyed),
+        (format!("  # acme_tape.b will be destroyed\n{destroyed}"), Updated),
+        (tainted.to_owned(), StillTainted),
+        (format!("{tainted}{destroyed}"), Destroyed),
+        (format!("{tainted}{destroyed}acme_tape.b: Creating...\nacme_tape.b: Creation complete\n"), Updated),
+    ] {
+        expect(&format!("{before}{update}"), outcome);
+    }
+}
+
+#[test]
+fn an_error_that_may_have_come_in_mid_change_is_never_safe() {
+    let failed_plan = "Planning failed. Terraform encountered an error while generating this plan.\n";
+    for paste in [
+        "Error: waiting for Cluster (a) create: ExpiredToken: The security token has expired".to_owned(),
+        "Error: failed to create the disk: quota exceeded".to_owned(),
+        format!("{failed_plan}$ terraform apply\n{}", located("the disk is in a bad state")),
+    ] {
+        assert_eq!(outlook(&paste).safety, Safety::CheckFirst, "{paste}");
+    }
+}
+
+#[test]
+fn commands_say_which_unit_they_are_for() {
+    let run = format!("acme_disk.a: Creating...\n{}", changed("acme_disk.a"));
+    let prefixed = |prefix: &str| run.lines().map(|line| format!("{prefix} {line}\n")).collect::<String>();
+    assert_eq!(commands(&prefixed("[prod]"))[0], "terraform untaint acme_disk.a # in prod");
+    let terragrunt = prefixed("10:00:00.000 STDOUT [s3] tofu:");
+    assert_eq!(commands(&terragrunt)[0], "terragrunt run --working-dir=s3 -- untaint acme_disk.a");
 }
