@@ -146,13 +146,25 @@ impl<'a> Versions<'a> {
         self.given.iter().any(|it| it.source == Source::Request && it.provider.agrees_with(provider))
     }
 
+    /// A warning, if a version was given for a namesake of `provider`, and none for it.
+    pub fn misdirection(&self, provider: &Provider) -> Option<String> {
+        let is_namesake =
+            |it: &&Statement<'_>| it.source == Source::Request && it.provider.name() == provider.name();
+        let namesake =
+            &self.given.iter().find(is_namesake).filter(|_| !self.is_requested(provider))?.provider;
+        Some(format!(
+            "You gave a version for {namesake}, but the error is from {provider}, so it was not used."
+        ))
+    }
+
     /// A warning, if not all that is said of `provider` agrees.
     pub fn disagreement(&self, provider: &Provider, unit: &str) -> Option<String> {
         let statements = self.statements(provider, unit);
         let (source, _, used) = statements.first()?;
         let others = statements.iter().filter(|(.., version)| version != used);
+        let says = |other: &Source| if other == source { "also" } else { other.says() };
         let others: Vec<String> =
-            others.map(|(source, _, version)| format!("{} {version}", source.says())).collect();
+            others.map(|(other, _, version)| format!("{} {version}", says(other))).collect();
         (!others.is_empty()).then(|| {
             format!(
                 "For {provider}, {} {used} but {}. This answer goes by {used}.",

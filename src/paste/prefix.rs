@@ -125,6 +125,7 @@ fn identity(prefix: &str) -> String {
     prefix
         .split_whitespace()
         .filter(|word| !is_clock(word) && !is_hex_id(word.trim_matches(['[', ']', ':'])))
+        .chain([unit_in(prefix)])
         .collect()
 }
 

@@ -22,6 +22,8 @@ struct Shown {
     /// The most credible first.
     releases: Vec<Release>,
     has_failed: bool,
+    /// Installed since the last error, and so only to blame for a further one.
+    untried: Vec<Release>,
 }
 
 /// Bound the memory that an endless log can take.
@@ -29,13 +31,16 @@ const MOST_RELEASES: usize = 50_000;
 const MOST_IN_UNIT: usize = 200;
 
 impl Releases {
-    /// The last version before a unit's first error is the one that failed, unless a crash names another.
+    /// The last version before a unit's last error is the one that failed, unless a crash names another.
     pub(super) fn note(&mut self, unit: &str, release: Release, has_crashed: bool) {
         if self.count >= MOST_RELEASES {
             return;
         }
         let shown = self.units.entry(unit.into()).or_default();
         let is_most_credible = has_crashed || !shown.has_failed;
+        if !is_most_credible && shown.untried.len() < MOST_IN_UNIT && !shown.untried.contains(&release) {
+            shown.untried.push(release.clone());
+        }
         match shown.releases.iter().position(|known| *known == release) {
             Some(at) if is_most_credible => shown.releases[..=at].rotate_right(1),
             None if shown.releases.len() < MOST_IN_UNIT => {
@@ -47,8 +52,12 @@ impl Releases {
     }
 
     pub(super) fn note_failure(&mut self, unit: &str) {
-        if let Some(shown) = self.units.get_mut(unit) {
-            shown.has_failed = true;
+        let Some(shown) = self.units.get_mut(unit) else { return };
+        shown.has_failed = true;
+        for release in shown.untried.drain(..) {
+            if let Some(at) = shown.releases.iter().position(|known| *known == release) {
+                shown.releases[..=at].rotate_right(1);
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 //! Cleaning a line costs far more than searching it, so the errors are found first. Input of every
 //! size takes this one way, so the answer never depends on how much else a log holds.
 
+use std::collections::HashSet;
 use std::io::{self, Read};
 use std::sync::LazyLock;
 
@@ -28,6 +29,8 @@ pub enum PasteError {
 const EDGE: usize = 32 << 10;
 /// What is kept after the last sign of an error.
 const WINDOW: usize = 12 << 10;
+/// What is kept before it, since other programs name the resource first.
+const LEAD: usize = 1 << 10;
 /// An excerpt is passed on once it has this size.
 const EXCERPT: usize = 256 << 10;
 /// No line or excerpt grows past this.
@@ -59,7 +62,13 @@ const HINTS: &[&str] = &[
     "OpenTofu",
     "tofu apply",
     "tofu plan",
+    "terraform apply",
+    " is tainted",
 ];
+
+/// Every line of a `TF_LOG` may name a plugin and its version, so only the first of each is kept.
+const PLUGIN: &str = "terraform-provider-";
+const MOST_PLUGINS: usize = 200;
 
 static OPENING: LazyLock<AhoCorasick> = LazyLock::new(|| openings_or(&[]));
 static OPENING_OR_SEQUEL: LazyLock<AhoCorasick> = LazyLock::new(|| openings_or(SEQUELS));
@@ -86,7 +95,7 @@ pub fn sieve(input: impl Read, mut excerpt: impl FnMut(&str)) -> Result<(), Past
         excerpt(&unread);
         return Ok(());
     }
-    let mut kept = Kept { text: String::new(), window: EDGE };
+    let mut kept = Kept { text: String::new(), window: EDGE, plugins: HashSet::new() };
     loop {
         // The end is held back, since nobody knows yet that it is the end.
         let sifted = &unread[..unread.floor_char_boundary(unread.len().saturating_sub(EDGE))];
@@ -118,6 +127,7 @@ struct Kept {
     text: String,
     /// How many more bytes belong to the current error.
     window: usize,
+    plugins: HashSet<String>,
 }
 
 impl Kept {
@@ -129,8 +139,13 @@ impl Kept {
     fn sift(&mut self, mut lines: &str) {
         while !lines.is_empty() {
             if self.window == 0 {
-                let Some(found) = OPENING_OR_HINT.find(lines) else { return };
-                lines = &lines[lines[..found.start()].rfind('\n').map_or(0, |at| at + 1)..];
+                let Some(found) = OPENING_OR_HINT.find(lines) else { return self.keep_new_plugins(lines) };
+                let skipped;
+                (skipped, lines) = lines.split_at(start_of_line(lines, found.start()));
+                let is_opening = OPENING.is_match(lines.lines().next().unwrap_or_default());
+                let (skipped, lead) = split_off_lead(skipped, if is_opening { LEAD } else { 0 });
+                self.keep_new_plugins(skipped);
+                self.text.push_str(lead);
             }
             let (line, rest) = lines.split_at(lines.find('\n').map_or(lines.len(), |at| at + 1));
             let was_open = self.window > 0;
@@ -143,6 +158,27 @@ impl Kept {
             lines = rest;
         }
     }
+
+    fn keep_new_plugins(&mut self, lines: &str) {
+        for at in memchr::memmem::find_iter(lines.as_bytes(), PLUGIN) {
+            let file = head(&lines[at..], 100).split([' ', ':', '/', '"', '\n']).next().unwrap_or_default();
+            if file.contains("_v") && self.plugins.len() < MOST_PLUGINS && !self.plugins.contains(file) {
+                self.plugins.insert(file.into());
+                self.text.extend([&lines[start_of_line(lines, at)..at], file, "\n"]);
+            }
+        }
+    }
+}
+
+fn start_of_line(text: &str, at: usize) -> usize {
+    text[..at].rfind('\n').map_or(0, |end| end + 1)
+}
+
+/// Splits off the last whole lines that fit into `length`.
+fn split_off_lead(lines: &str, length: usize) -> (&str, &str) {
+    let Some(earliest) = lines.len().checked_sub(length + 1) else { return ("", lines) };
+    let end = memchr::memchr(b'\n', &lines.as_bytes()[earliest..]);
+    lines.split_at(end.map_or(lines.len(), |end| earliest + end + 1))
 }
 
 #[cfg(test)]
@@ -157,9 +193,15 @@ mod tests {
     #[test]
     fn keeps_errors_and_hints_of_a_large_log_and_little_else() {
         let noise = "2026-01-02T03:04:05Z [TRACE] walking the graph\n".repeat(40_000);
-        let log = format!("{noise}a_b.c: Creating...\n{noise}Error: boom\n\ndetail\n{noise}");
+        let plugin = "[DEBUG] provider.terraform-provider-a_v1.2.3: reading\n".repeat(100);
+        let log =
+            format!("{noise}a_b.c: Creating...\n{plugin}{noise}heading:\nError: boom\n\ndetail\n{noise}");
         let text = kept(log.as_bytes()).unwrap();
-        assert!(text.contains("a_b.c: Creating...\nError: boom\n\ndetail\n"));
+        for part in
+            ["a_b.c: Creating...\n", "terraform-provider-a_v1.2.3\n", "heading:\nError: boom\n\ndetail\n"]
+        {
+            assert_eq!(text.matches(part).count(), 1, "{part}");
+        }
         assert!(text.len() < 2 * EDGE + 2 * WINDOW);
     }
 

@@ -28,7 +28,14 @@ pub fn unit_in(prefix: &str) -> &str {
     let keyed = || prefix.split(' ').find_map(|word| word.strip_prefix("prefix="));
     let piped = || prefix.split_once(" |").map(|(name, _)| name.trim()).filter(|name| !name.contains(' '));
     let unit = keyed().map(|name| name.trim_matches(['[', ']', '"']));
-    unit.or_else(|| bracketed(prefix).last())
+    // Before the name of the tool, Terragrunt prints nothing but a unit, whatever it looks like.
+    let before_tool =
+        || ["] tofu:", "] terraform:"].iter().find_map(|tool| prefix.split_once(tool)?.0.rsplit_once(" ["));
+    // `gh run view --log` starts each line with its job and its step.
+    let job = || prefix.split_once('\t').filter(|(job, rest)| is_name(job) && rest.contains('\t'));
+    unit.or_else(|| before_tool().filter(|(level, _)| level.contains("STD")).map(|(_, unit)| unit))
+        .or_else(|| bracketed(prefix).last())
+        .or_else(|| job().map(|(job, _)| job))
         .or_else(|| piped().filter(|name| is_name(name)))
         .unwrap_or(NO_UNIT)
 }
@@ -68,6 +75,9 @@ mod tests {
             ("[2026-01-02T03:04:05Z] [deploy] [01-network] ", "01-network"),
             ("time=2026-01-02T03:04:05Z level=stderr prefix=live/prod tf-path=tofu msg=", "live/prod"),
             ("level=error prefix=[live/prod] ", "live/prod"),
+            ("10:00:01.000 STDOUT [01] terraform: ", "01"),
+            ("10:00:01.000 STDERR [s3] tofu:", "s3"),
+            ("apply (prod)\tRun it\t2026-01-02T03:04:05Z ", "apply (prod)"),
             ("[a] ", "a"),
             ("prod  | ", "prod"),
             ("10:00:01.000 STDOUT tofu: ", NO_UNIT),

@@ -36,6 +36,14 @@ async fn errors_are_read_from_other_tools_and_from_fragments() {
             format!("error: [pf/tfbridge] Error calling ApplyResourceChange: {sentence}"),
             json!({"kind": "inconsistent-result", "path": "size"}),
         ),
+        (
+            " +  aws:iam:Role deployer **creating failed** error: the policy is malformed\n".into(),
+            json!({"resource_type": "aws_iam_role", "message": "the policy is malformed"}),
+        ),
+        (
+            "* module.m.acme_disk.a: 1 error(s) occurred:\n\n* acme_disk.a: the reply was malformed\n".into(),
+            json!({"addresses": ["module.m.acme_disk.a"]}),
+        ),
         (sentence.replace(".size", ".pools[0]. size"), json!({"path": "pools[*].size"})),
         (format!("│ duced an unexpected new value: {EMPTIED}."), json!({"kind": "inconsistent-result", "path": "size"})),
     ] {

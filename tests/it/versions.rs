@@ -35,6 +35,8 @@ async fn a_bare_version_goes_only_to_a_provider_that_it_must_be_meant_for() {
         let answer = instance.pipe(&format!("match --format json --provider-version {flags}"), paste).json();
         assert_eq!(versions(&answer), expected, "{flags}");
     }
+    let mistyped = instance.pipe("match --provider-version exmaple/acme=1.3.0", error("size"));
+    assert_holds(&mistyped.stdout, "You gave a version for exmaple/acme");
     instance
         .pipe("match --provider-version 1.0.0 --provider-version 2.0.0", &both)
         .fails_with("NAMESPACE/TYPE=VERSION");

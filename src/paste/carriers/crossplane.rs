@@ -27,7 +27,7 @@ pub(super) fn section<'a>(lane: &[Line<'a>]) -> Option<Section<'a>> {
         None => (event(&first.text)?, 0),
     };
     let opening = value.trim_start_matches(['\'', '"']).trim_start_matches("async ");
-    if !FAILURES.iter().any(|failure| opening.starts_with(failure)) {
+    if !FAILURES.iter().any(|failure| opening.starts_with(failure)) && event(&first.text).is_none() {
         return None;
     }
     let following = &lane[start + 1..];
@@ -46,14 +46,17 @@ pub(super) fn section<'a>(lane: &[Line<'a>]) -> Option<Section<'a>> {
 
 fn message_field(line: &str) -> Option<&str> {
     let field = line.trim_start_matches([' ', '-']);
-    field.strip_prefix("message:").or_else(|| field.strip_prefix("Message:")).map(str::trim)
+    let value = ["message:", "Message:", "\"message\":"].iter().find_map(|name| field.strip_prefix(name))?;
+    Some(value.trim().strip_suffix(',').filter(|quoted| quoted.ends_with('"')).unwrap_or(value.trim()))
 }
 
 /// `Warning  CannotCreateExternalResource  2m  managed/…  create failed: …`.
 fn event(line: &str) -> Option<&str> {
     let columns =
         line.trim_start().strip_prefix("Warning ").filter(|columns| columns.contains("managed/"))?;
-    FAILURES.iter().filter_map(|failure| columns.find(failure)).min().map(|start| &columns[start..])
+    let failure =
+        FAILURES.iter().filter_map(|failure| columns.find(failure)).min().map(|start| &columns[start..]);
+    failure.or_else(|| Some(columns.split_once(" kind=")?.1.split_once(' ')?.1.trim_start()))
 }
 
 /// How many lines belong to the message: all up to the next field, or else those that are indented.

@@ -29,6 +29,12 @@ pub(super) fn section<'a>(lane: &[Line<'a>]) -> Option<Section<'a>> {
     }
     let start = lane.iter().take(LONGEST_OPENING).position(|line| !is_heading(line) && !is_blank(line))?;
     let (mut origin, message) = item(&lane[start].text)?;
+    // The list of a module's resource has the whole address only in its heading.
+    let outer = lane[..start].iter().rev().find_map(|line| item(&line.text)?.0.resource);
+    let is_same = |outer: &ResourceAddress| {
+        origin.resource.as_ref().is_some_and(|inner| inner.resource_type == outer.resource_type)
+    };
+    origin.resource = outer.filter(is_same).or(origin.resource);
     let call =
         HEADINGS.iter().find(|(heading, _)| lane[0].text.contains(heading)).and_then(|(_, call)| *call);
     origin.call = call.map(Into::into);

@@ -31,6 +31,18 @@ const MODULES: &[(&str, &str, Naming)] = &[
     ("azurerm", "appservice compute containerservice core network", Naming::WithoutModule),
 ];
 
+/// Much-used types that follow no rule of their module.
+const IRREGULAR: &[(&str, &str, &str)] = &[
+    (
+        "ec2",
+        "Eip Instance InternetGateway LaunchTemplate NatGateway Route RouteTable SecurityGroup Subnet Vpc",
+        "aws_",
+    ),
+    ("lb", "Listener ListenerRule TargetGroup", "aws_lb_"),
+    ("rds", "Cluster ClusterInstance GlobalCluster", "aws_rds_"),
+    ("rds", "Instance OptionGroup ParameterGroup Proxy SubnetGroup", "aws_db_"),
+];
+
 #[derive(Clone, Copy)]
 enum Naming {
     WithModule,
@@ -43,6 +55,11 @@ const CLOSINGS: &[&str] = &["Outputs:", "Resources:", "Duration:"];
 /// The lines under `aws:s3:Bucket (logs):`.
 pub(super) fn section<'a>(lane: &[Line<'a>]) -> Option<Section<'a>> {
     let (heading, rest) = lane.split_first()?;
+    if let Some((row, message)) = heading.text.split_once(" failed** error: ") {
+        // A row of the table of progress: ` +  aws:s3:Bucket logs **creating failed** error: …`.
+        let origin = row.split(' ').find_map(origin_by_token)?;
+        return Some(Section { origin, length: 1, lines: vec![heading.error(message)] });
+    }
     let origin = origin_by_heading(&heading.text)?;
     let ends = |line: &&Line<'_>| {
         origin_by_heading(&line.text).is_some()
@@ -84,6 +101,12 @@ fn origin_by_token(token: &str) -> Option<Origin> {
 
 fn resource_type(provider: &str, module: &str, name: &str) -> Option<String> {
     let module = module.split('/').next()?;
+    let is_it = |(own, names, start): &&(&str, &str, &str)| {
+        *own == module && start.starts_with(provider) && names.split(' ').any(|it| it == name)
+    };
+    if let Some((.., start)) = IRREGULAR.iter().find(is_it) {
+        return Some(format!("{start}{}", snake_case(name)));
+    }
     let listed = MODULES
         .iter()
         .find(|(own, modules, _)| *own == provider && modules.split(' ').any(|it| it == module));
@@ -110,7 +133,8 @@ mod tests {
         for (token, provider, resource_type) in [
             ("aws:s3:BucketLifecycleConfigurationV2", "aws", "aws_s3_bucket_lifecycle_configuration"),
             ("aws:elasticache/replicationGroup:ReplicationGroup", "aws", "aws_elasticache_replication_group"),
-            ("aws:ec2:Instance", "aws", ""),
+            ("aws:rds:Instance", "aws", "aws_db_instance"),
+            ("aws:ec2:Fleet", "aws", ""),
             ("gcp:compute:URLMap", "google", "google_compute_url_map"),
             ("azure:containerservice:KubernetesCluster", "azurerm", "azurerm_kubernetes_cluster"),
             ("cloudflare:index/dnsRecord:DnsRecord", "cloudflare", "cloudflare_dns_record"),
