@@ -41,7 +41,7 @@ const LABELS: &[&str] = &[
 const NAMED_THINGS: &[&str] = &[
     "account", "application", "bucket", "cluster", "database", "db", "group", "host", "instance", "member", "namespace",
     "org", "organization", "owner", "policy", "project", "queue", "realm", "release", "repo", "repository", "role",
-    "schema", "table", "team", "tenant", "topic", "user", "warehouse", "workspace",
+    "schema", "table", "team", "tenant", "topic", "user", "vault", "warehouse", "workspace",
 ];
 
 /// An ordinary word that ends like this goes on with the sentence, as in `cluster unreachable`.
@@ -70,9 +70,14 @@ pub fn mask(text: &str) -> String {
 fn mask_once(text: &str) -> String {
     let enclosed = mask_enclosed(text);
     let mut words: Vec<String> = Vec::new();
+    let mut is_in_names = false;
     for word in enclosed.split_whitespace() {
-        let masked =
-            mask_word(word, words.last().is_some_and(|last| labels(last, word) || names(last, word)));
+        let last = words.last().map_or("", String::as_str);
+        // A name can have several words, and names come in lists.
+        let is_name = names(last, word) || (is_in_names && goes_on_naming(word));
+        is_in_names =
+            (is_name && !word.ends_with([':', ';', '.'])) || (is_in_names && ["and", "or"].contains(&word));
+        let masked = mask_word(word, is_name || labels(last, word));
         if masked != MASK || words.last().is_none_or(|last| last != MASK) {
             words.push(masked);
         }
@@ -94,12 +99,14 @@ pub fn names(before: &str, word: &str) -> bool {
     let thing = before.trim_end_matches(':').to_lowercase();
     let is_naming = ["named", "called", "name"].contains(&thing.as_str());
     let core = word.trim_matches(|c: char| !c.is_alphanumeric());
-    if core.is_empty() || core.ends_with("n't") || !(is_naming || NAMED_THINGS.contains(&thing.as_str())) {
+    let is_thing = [thing.as_str(), thing.trim_end_matches('s')].iter().any(|it| NAMED_THINGS.contains(it));
+    if core.is_empty() || core.ends_with("n't") || !(is_naming || is_thing) {
         return false;
     }
-    // After a colon comes the next link in a chain of causes.
-    if before.ends_with(':') && !is_naming {
-        return false;
+    // After a colon mostly comes the next link in a chain of causes, and after a plural the verb.
+    if !is_naming && (before.ends_with(':') || thing.ends_with('s')) {
+        return crate::terraform::humps(core).count() == 1 && !word.ends_with(':') && goes_on_naming(word)
+            || is_of_a_list(before, word);
     }
     let is_title = [before, core].iter().all(|word| word.starts_with(char::is_uppercase));
     let most_ordinary = match thing.as_str() {
@@ -110,6 +117,18 @@ pub fn names(before: &str, word: &str) -> bool {
     let is_one_word = crate::terraform::humps(core).count() == 1;
     // Quotes and brackets have been dealt with, and a path with an index is part of the schema.
     !word.contains(MASK) && (!is_one_word || Rank::of_identifier(core) > most_ordinary)
+}
+
+/// As `a,` in `roles a, b`.
+fn is_of_a_list(before: &str, word: &str) -> bool {
+    before.ends_with('s') && word.ends_with(',') && Rank::of_identifier(word) == Rank::Other
+}
+
+fn goes_on_naming(word: &str) -> bool {
+    let core = word.trim_end_matches([',', '.', ':', ';']);
+    core.starts_with(char::is_alphabetic)
+        && !core.contains(['.', '"', '(', '='])
+        && Rank::of_identifier(core) == Rank::Other
 }
 
 /// Masks what stands in quotes or parentheses. One that never closes takes the rest with it.
@@ -210,7 +229,11 @@ fn mask_name(name: &str) -> String {
         && !name.starts_with(|c: char| c.is_ascii_digit())
         && steps().all(|step| is_index(step) || is_fixed(step))
     {
-        let masked = steps().map(|step| if !step.is_empty() && is_index(step) { MASK } else { step });
+        let is_users = |(parent, step): &(&str, &str)| {
+            (!step.is_empty() && is_index(step)) || ["tags", "tags_all", "labels"].contains(parent)
+        };
+        let masked =
+            [""].into_iter().chain(steps()).zip(steps()).map(|it| if is_users(&it) { MASK } else { it.1 });
         return masked.collect::<Vec<_>>().join(&separator.to_string());
     }
     MASK.to_owned()

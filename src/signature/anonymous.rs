@@ -38,6 +38,8 @@ const FREE_FORM: &[&str] = &[
 
 /// How many of the path's steps the schema defines.
 pub fn schema_depth(path: &AttributePath, resource_type: &str) -> usize {
+    // An error that has lost its address may well be of the commonest such type.
+    let resource_type = if resource_type.is_empty() { DYNAMIC[0].0 } else { resource_type };
     let is_dynamic = |name: &str| {
         DYNAMIC
             .iter()

@@ -10,16 +10,23 @@ use crate::terraform::humps;
 /// How many telling words a message needs if no resource type narrows it down.
 const WORDS_TO_STAND_ALONE: usize = 3;
 
+/// Attributes that tell nothing of which resource type an error is about.
+const IN_EVERY_TYPE: &[&str] =
+    &["description", "enabled", "id", "labels", "name", "region", "status", "tags", "type", "value"];
+
 impl Signature {
     pub fn is_distinctive(&self) -> bool {
-        let has_path = !self.path().is_empty();
         let is_located = self.place != Place::Unknown;
+        let is_common = self.path().keys().next().is_none()
+            && self.path().attributes().all(|name| IN_EVERY_TYPE.contains(&name));
+        let is_anywhere = is_common && !is_located && self.provider.is_none();
+        let has_path = !self.path().is_empty() && !is_anywhere;
         match &self.family {
             Family::Crash(crash) => {
                 let has_own_words = !crash.is_runtime_panic() && self.phrase().split(' ').count() >= 5;
                 !crash.frames.is_empty() || (self.provider.is_some() && has_own_words)
             }
-            Family::Message(_) if has_path => true,
+            Family::Message(_) if !self.path().is_empty() => has_path,
             Family::Message(message) if self.is_stock(message) => self.resource_type().is_some(),
             Family::Message(_) if self.resource_type().is_some() => self.telling_words() > 0,
             Family::Message(_) => !self.is_ordinary() && self.telling_words() >= WORDS_TO_STAND_ALONE,

@@ -23,6 +23,8 @@ const MARKED: &[&str] = &[
     "Error: GET https://NAME.example.com/v1/NAME: 500 the reply was malformed",
     "Error: user NAME@example.com is not a member of team NAME",
     "Error: 002003 (02000): SQL compilation error: Schema 'NAME.NAME' does not exist",
+    "Error: roles NAME, NAME and NAME do not exist",
+    "Error: setting tags.NAME: unexpected type",
     "panic: no route for cluster NAME\n\ngoroutine 1 [running]:",
     "When applying changes to kubernetes_manifest.a, provider \"kubernetes\" produced an unexpected new value: .object.spec.values[\"NAME\"].replicas: was null, but now cty.NumberIntVal(1).",
     "When applying changes to acme_disk.a, provider \"acme\" produced an unexpected new value: .tags: new element \"NAME\" has appeared.",
@@ -36,6 +38,9 @@ const UNMARKED: &[&str] = &[
     "Error: waiting for NAME\n\n  with acme_disk.a,\n",
     "Error: NAMENotFound: there is no such thing",
     "panic: NAME is not registered",
+    "Error: Invalid address to set: []string{\"labels\", \"NAME\", \"0\"}",
+    "produced an unexpected new value: .object.spec.NAME: was null, but now cty.True.",
+    "When applying changes to acme_chart.a, provider \"acme\" produced an unexpected new value: .values.NAME: was null, but now cty.True.",
     "When applying changes to acme_disk.a, provider \"acme\" produced an unexpected new value: .config[\"NAME\"]: was null, but now cty.True.",
     "When applying changes to acme_disk.a, provider \"acme\" produced an unexpected new value: .config: new element \"NAME\" has appeared.",
 ];
@@ -78,6 +83,13 @@ proptest! {
         let report = Report::draft(&finding(form, &name), None, None, None);
         prop_assert!(!holds_a_name(&report.title) && !holds_a_name(&report.body), "{}\n{}", report.title, report.body);
     }
+}
+
+#[test]
+fn a_rare_word_after_a_thing_and_a_colon_is_a_name() {
+    assert!(!holds_a_name(
+        &Report::draft(&finding("Error: unknown role: NAME", "zqcorp"), None, None, None).body
+    ));
 }
 
 #[test]

@@ -11,11 +11,17 @@ use crate::terraform::{AttributePath, humps};
 const LONGEST_PHRASE: usize = 12;
 
 impl Signature {
-    /// The path as far as the provider's schema defines it, with no keys.
+    /// The path as far as it is sure to be the schema's, with no keys.
+    ///
+    /// Terraform prints the keys of a dynamic value like attributes, and no list of such values is whole. So
+    /// only the first step and those in a list's elements are trusted, and the others must be ordinary words.
     pub fn public_path(&self) -> AttributePath {
         let path = self.path();
         let depth = schema_depth(path, self.resource_type().unwrap_or_default());
-        path.without_keys().truncated(depth)
+        let steps: Vec<Option<&str>> = path.places().take(depth).collect();
+        let is_doubtful = |pair: &[Option<&str>]| matches!(pair, [Some(_), Some(name)] if Rank::of_identifier(name) == Rank::Other);
+        path.without_keys()
+            .truncated(steps.windows(2).position(is_doubtful).map_or(depth, |parent| parent + 1))
     }
 
     /// The most telling run of ordinary words and error codes in its message.
