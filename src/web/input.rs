@@ -57,7 +57,12 @@ pub fn given(
 ) -> Result<Given> {
     let mut given = Vec::new();
     for version in self::versions(versions.unwrap_or_default()) {
-        given.extend(optional::<GivenVersion>("provider_version", Some(version))?);
+        given.push(
+            version
+                .trim()
+                .parse::<GivenVersion>()
+                .map_err(|error| WebError::unprocessable(error.to_string()))?,
+        );
     }
     for (provider, version) in by_provider {
         let provider = Some(required("provider_versions", provider)?);

@@ -42,17 +42,24 @@ impl PasteForm {
         if let Some(lock_file) = lock_files.last() {
             self.lock_file = decode(&lock_file.content).into_owned();
         }
-        if logs.is_empty() {
-            return Ok(());
+        let (mut names, mut texts, mut refusal) = (Vec::new(), Vec::new(), None);
+        for log in &logs {
+            match log.text() {
+                Ok(text) => {
+                    names.push(format!("`{}`", log.name));
+                    texts.push(text);
+                }
+                Err(unreadable) => refusal = Some(unreadable),
+            }
         }
-        let texts: Vec<String> = logs.iter().map(Upload::text).collect::<Result<_>>()?;
-        let names: Vec<String> = logs.iter().map(|log| format!("`{}`", log.name)).collect();
-        if !self.text.trim().is_empty() {
-            self.notices
-                .push(format!("Read {} in place of the text that was in the box.", names.join(" and ")));
+        if !texts.is_empty() {
+            if !self.text.trim().is_empty() {
+                self.notices
+                    .push(format!("Read {} in place of the text that was in the box.", names.join(" and ")));
+            }
+            self.text = texts.join("\n");
         }
-        self.text = texts.join("\n");
-        Ok(())
+        refusal.map_or(Ok(()), Err)
     }
 
     /// For a form of which only the two ends arrived.
@@ -100,7 +107,9 @@ impl PasteForm {
 
 impl Upload {
     fn is_lock_file(&self) -> bool {
-        self.name.ends_with("terraform.lock.hcl")
+        // A browser saves a second copy as `terraform.lock (1).hcl`.
+        self.name.contains("terraform.lock")
+            || decode(&self.content).starts_with("# This file is maintained automatically")
     }
 
     fn text(&self) -> Result<String> {
