@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use crate::bundle::Bundle;
-use crate::record::{Directory, Fix, FixTable};
+use crate::record::{Directory, Fix, FixTable, Reach};
 use crate::store::ImportedFixes;
-use crate::terraform::Provider;
+use crate::terraform::{Provider, Version};
 
 pub struct ProviderFixes {
     provider: Provider,
@@ -15,6 +15,7 @@ pub struct ProviderFixes {
     imported: Option<ImportedFixes>,
     /// The web address that the fixes' numbers belong to.
     repository: Option<String>,
+    unbundled: Option<[Version; 2]>,
 }
 
 impl ProviderFixes {
@@ -29,6 +30,7 @@ impl ProviderFixes {
             bundled: bundle.fixes_of(provider),
             imported,
             repository: None,
+            unbundled: directory.missing_releases(provider).cloned(),
         };
         let stated = fixes.tables().filter_map(FixTable::repository).last();
         fixes.repository = stated.or_else(|| directory.repository(provider)).map(Into::into);
@@ -52,6 +54,27 @@ impl ProviderFixes {
     pub fn touching(&self, resource_type: &str) -> BTreeSet<Fix> {
         let rows = self.tables().flat_map(|table| table.rows_naming(resource_type));
         self.parsed(rows).filter(|fix| fix.touches(resource_type)).collect()
+    }
+
+    /// At least those whose commit changed a function of this name, oldest first.
+    pub fn naming_function(&self, function: &str) -> BTreeSet<Fix> {
+        self.parsed(self.tables().flat_map(|table| table.rows_naming(function))).collect()
+    }
+
+    /// A table that does not say how far it was read reaches at least to its last fix.
+    pub fn reach(&self) -> Option<Reach> {
+        let of_last_fix = |table: FixTable<'_>| {
+            Some(Reach { version: Fix::from_row(table.0.lines().next_back()?)?.version, released: None })
+        };
+        self.tables().filter_map(|table| table.reach().or_else(|| of_last_fix(table))).max()
+    }
+
+    /// The first and last of a run of releases that the bundle lacks, unless an import has filled it.
+    pub fn missing_releases(&self) -> Option<&[Version; 2]> {
+        let imported = self.imported.iter().flat_map(|imported| FixTable(&imported.table).rows());
+        let mut versions = imported.filter_map(|row| row.split('\t').next()?.parse::<Version>().ok());
+        let missing = self.unbundled.as_ref().filter(|_| self.bundled.is_some());
+        missing.filter(|[first, last]| !versions.any(|version| (first..=last).contains(&&version)))
     }
 
     pub fn url(&self, fix: &Fix) -> Option<String> {

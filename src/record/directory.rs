@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 use crate::signature::{Kinship, Signature};
-use crate::terraform::Provider;
+use crate::terraform::{Provider, Version};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,6 +18,8 @@ pub struct Listing {
     /// How its resource types start, where that is not its name or the name is shared.
     #[serde(default)]
     prefixes: Vec<String>,
+    /// The first and last of a run of releases whose fixes are not bundled.
+    missing_releases: Option<[Version; 2]>,
 }
 
 #[derive(Debug, Default)]
@@ -58,6 +60,10 @@ impl Directory {
 
     pub fn repository(&self, provider: &Provider) -> Option<&str> {
         self.listings.get(provider)?.repository.as_deref()
+    }
+
+    pub fn missing_releases(&self, provider: &Provider) -> Option<&[Version; 2]> {
+        self.listings.get(provider)?.missing_releases.as_ref()
     }
 
     pub fn twin(&self, provider: &Provider) -> Option<&Provider> {

@@ -1,8 +1,5 @@
 //! Fixes: facts from releases, such as "5.31.0 fixed a crash in `aws_vpc`". They are leads, never matches.
-//!
-//! A provider's fixes are stored and bundled as one table of tab-separated text.
 
-use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
@@ -13,35 +10,46 @@ use crate::diagnostic::Kind;
 use crate::glob;
 use crate::terraform::Version;
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fix {
     pub version: Version,
-    /// The kind of error, if the entry names one.
+    /// The kind of error, if its description names one.
     pub kind: Option<Kind>,
-    /// These may hold `*`.
+    /// These may hold `*`. History tells a data source apart, as `data.TYPE`; changelogs don't.
     pub resource_types: Vec<String>,
+    /// Those that its description names.
     pub attributes: Vec<String>,
     /// Issue and pull-request numbers.
     pub refs: Vec<u32>,
+    pub symptom: Option<Symptom>,
+    pub commit: Option<Commit>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct FixList {
-    /// The web address that `refs` belong to.
-    pub repository: Option<String>,
-    pub fixes: BTreeSet<Fix>,
+/// How a bug shows in a plan that does not fail.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Symptom {
+    PerpetualDiff,
+    ForcedReplacement,
 }
 
-/// A list of fixes as text, of which a part can be read without parsing the rest.
-#[derive(Clone, Copy)]
-pub struct FixTable<'a>(pub &'a str);
+/// What a fix's diff shows.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Commit {
+    /// Its abbreviated id, and since when the files of its resource types had been left alone.
+    pub id: Changed,
+    pub attributes: Vec<Changed>,
+    /// As `FOLDER.NAME` or `FOLDER.RECEIVER.NAME`.
+    pub functions: Vec<Changed>,
+}
 
-#[derive(Debug, thiserror::Error)]
-#[error("line {0} of a fix table is not `version, kind, resource types, attributes, numbers`")]
-pub struct InvalidTable(usize);
-
-const REPOSITORY: &str = "# repository: ";
-const HEADER: &str = "# version\tkind\tresource types\tattributes\tissue and PR numbers";
+/// Something that a commit changed, written `NAME@VERSION`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Changed {
+    pub name: String,
+    /// From this release until the commit's, it was all but left alone. `None` if it always was.
+    pub calm_since: Option<Version>,
+}
 
 impl Fix {
     pub fn touches(&self, resource_type: &str) -> bool {
@@ -50,100 +58,69 @@ impl Fix {
 
     /// Where to read about it.
     pub fn url(&self, repository: &str) -> String {
-        match self.refs.last() {
-            Some(number) if repository.contains("://gitlab.") => {
-                format!("{repository}/-/merge_requests/{number}")
-            }
+        let is_on_gitlab = repository.contains("://gitlab.");
+        match (&self.commit, self.refs.last()) {
+            (Some(commit), _) if is_on_gitlab => format!("{repository}/-/commit/{}", commit.id.name),
+            (Some(commit), _) => format!("{repository}/commit/{}", commit.id.name),
+            (None, Some(number)) if is_on_gitlab => format!("{repository}/-/merge_requests/{number}"),
             // GitHub sends an issue address on to the pull request of that number.
-            Some(number) => format!("{repository}/issues/{number}"),
-            None => format!("{repository}/tree/v{}", self.version),
+            (None, Some(number)) => format!("{repository}/issues/{number}"),
+            (None, None) => format!("{repository}/tree/v{}", self.version),
+        }
+    }
+}
+
+impl Symptom {
+    pub const ALL: [Self; 2] = [Self::PerpetualDiff, Self::ForcedReplacement];
+
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::PerpetualDiff => "perpetual-diff",
+            Self::ForcedReplacement => "forced-replacement",
         }
     }
 
-    pub fn from_row(row: &str) -> Option<Self> {
-        fn list<T: FromStr>(cell: &str) -> Option<Vec<T>> {
-            cell.split(',').filter(|item| *item != "-").map(|item| item.parse().ok()).collect()
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::PerpetualDiff => "Perpetual diff",
+            Self::ForcedReplacement => "Needless replacement",
         }
-        let mut cells = row.split('\t');
-        Some(Self {
-            version: cells.next()?.parse().ok()?,
-            kind: list(cells.next()?)?.pop(),
-            resource_types: list(cells.next()?)?,
-            attributes: list(cells.next()?)?,
-            refs: list(cells.next()?)?,
-        })
     }
 }
 
-impl<'a> FixTable<'a> {
-    pub fn repository(self) -> Option<&'a str> {
-        self.0.lines().next()?.strip_prefix(REPOSITORY)
-    }
+impl FromStr for Symptom {
+    type Err = ();
 
-    pub fn rows(self) -> impl Iterator<Item = &'a str> {
-        self.0.lines().filter(is_row)
-    }
-
-    /// At least the rows that touch `resource_type`: those that hold its name or a wildcard.
-    pub fn rows_naming(self, resource_type: &str) -> impl Iterator<Item = &'a str> {
-        let table = self.0.as_bytes();
-        let wildcards = memchr::memchr_iter(b'*', table);
-        // The name must be a whole item of its cell, and not the start of a longer one.
-        let ends_item = move |at: &usize| matches!(table.get(at + resource_type.len()), Some(b'\t' | b','));
-        let names = memchr::memmem::find_iter(table, resource_type).filter(ends_item);
-        names.chain(wildcards).map(move |at| self.line_around(at)).filter(is_row)
-    }
-
-    fn line_around(self, at: usize) -> &'a str {
-        let start = self.0[..at].rfind('\n').map_or(0, |end| end + 1);
-        self.0[start..].lines().next().unwrap_or_default()
+    fn from_str(id: &str) -> Result<Self, Self::Err> {
+        Self::ALL.into_iter().find(|symptom| symptom.id() == id).ok_or(())
     }
 }
 
-fn is_row(line: &&str) -> bool {
-    !line.starts_with('#')
-}
-
-impl FixList {
-    pub fn absorb(&mut self, other: Self) {
-        self.repository = other.repository.or(self.repository.take());
-        self.fixes.extend(other.fixes);
-    }
-}
-
-impl FromStr for FixList {
-    type Err = InvalidTable;
-
-    fn from_str(table: &str) -> Result<Self, Self::Err> {
-        let rows = (1..).zip(table.lines()).filter(|(_, line)| is_row(line));
-        Ok(Self {
-            repository: FixTable(table).repository().map(Into::into),
-            fixes: rows
-                .map(|(number, row)| Fix::from_row(row).ok_or(InvalidTable(number)))
-                .collect::<Result<_, _>>()?,
-        })
-    }
-}
-
-impl Display for FixList {
+impl Display for Symptom {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fn cell<T: Display>(items: &[T]) -> String {
-            if items.is_empty() {
-                "-".into()
-            } else {
-                items.iter().map(T::to_string).collect::<Vec<_>>().join(",")
-            }
-        }
-        self.repository.iter().try_for_each(|repository| writeln!(f, "{REPOSITORY}{repository}"))?;
-        writeln!(f, "{HEADER}")?;
-        self.fixes.iter().try_for_each(|fix| {
-            let cells = [
-                cell(fix.kind.as_slice()),
-                cell(&fix.resource_types),
-                cell(&fix.attributes),
-                cell(&fix.refs),
-            ];
-            writeln!(f, "{}\t{}", fix.version, cells.join("\t"))
-        })
+        f.write_str(self.id())
+    }
+}
+
+impl Changed {
+    /// Whether the commit is nearly all that happened to it after `version`.
+    pub fn is_calm_after(&self, version: &Version) -> bool {
+        self.calm_since.as_ref().is_none_or(|since| since <= version)
+    }
+}
+
+impl FromStr for Changed {
+    type Err = <Version as FromStr>::Err;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (name, since) = text.split_once('@').map_or((text, None), |(name, since)| (name, Some(since)));
+        Ok(Self { name: name.into(), calm_since: since.map(str::parse).transpose()? })
+    }
+}
+
+impl Display for Changed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        self.calm_since.iter().try_for_each(|since| write!(f, "@{since}"))
     }
 }

@@ -5,50 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::diagnostic::Kind;
+use super::wording::{kind_of, symptom_of};
 use crate::record::Fix;
 use crate::terraform::{Provider, Version, pattern};
-
-/// Tried in order: an entry that says "crash" and quotes another error means the one that it quotes.
-const KINDS: &[(Kind, &str)] = &[
-    (Kind::ValueConversion, r"value conversion"),
-    (
-        Kind::InconsistentPlan,
-        r"inconsistent[ -](?:final[ -])?plan|final plan inconsisten|produced an invalid new value",
-    ),
-    (
-        Kind::InconsistentResult,
-        r"inconsisten\w+[ -](?:result|apply)|inconsisten\w+ (?:\w+ ){0,2}(?:after|on|during) apply|was present,? but now absent|unexpected new value|inconsistent values for sensitive|produced inconsistent",
-    ),
-    (
-        Kind::UnknownAfterApply,
-        r"invalid result (?:object|after)|\bunknown\b.{0,60}\bafter (?:\w+ )?apply|still indicated an unknown",
-    ),
-    (Kind::InvalidPlan, r"invalid plan\b|for a non-computed attribute|planned an invalid value"),
-    (Kind::InvalidObject, r"produced (?:an )?invalid object"),
-    (
-        Kind::Identity,
-        r"missing (?:resource )?identity|identity change\b|\bset (?:resource )?identity (?:after|on|in|during)|resource identity (?:error|data|mismatch)",
-    ),
-    (
-        Kind::PluginCrash,
-        r"crash(?:e[sd]|ing)?\b(?:$|[^_ -]| [^rlc]| (?:re[^c]|r[^e]|l[^o]|c[^o]|co[^n]))|\bpanic(?:s|ked|king)?\b|\bnil[ -]pointer|segfault|segmentation (?:fault|violation)|sigsegv|nil dereference",
-    ),
-    (
-        Kind::StateUpgrade,
-        r"state[ -](?:upgrad|migrat)|upgrad\w+ (?:resource )?state|upgrade ?resource ?state|schema (?:upgrad|migrat)",
-    ),
-];
-
-static KIND: LazyLock<Vec<(Kind, Regex)>> =
-    LazyLock::new(|| KINDS.iter().map(|(kind, words)| (*kind, pattern(&format!("(?i){words}")))).collect());
-
-/// Mostly a migration is the remedy for something else, and not what failed.
-static MIGRATION_AS_REMEDY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)(?:\badd(?:s|ed|ing)?|\bintroduc\w+|\bimplement\w*|\bwith|\bvia|\busing|\binclud\w+|[-:]) (?:an? |the )?(?:new |missing )?(?:state|schema) (?:migration|upgrade)\w* (?:to|for|so|that)\b|\badd(?:s|ed|ing)? (?:an? )?(?:state|schema) (?:migration|upgrade)",
-    )
-});
 
 /// What precedes the first colon or dash: `resource/aws_vpc: `, `**dns:** `, `` `azurerm_x` - ``, `[datadog_x] `.
 static SUBJECT: LazyLock<Regex> = LazyLock::new(|| {
@@ -76,6 +35,14 @@ static FOREIGN_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 });
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"`([a-z][a-z0-9_.*\[\]#]*)`|\b([a-z][a-z0-9]*(?:_[a-z0-9]+)+(?:\.[a-z0-9_]+)*)\b")
+});
+static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?:[a-z]{1,6}[0-9]+[a-z]?(?:_[0-9]+|\.[a-z0-9]+)*|[a-z]+\.(?:com|io|net|org|json|tf)|.)$")
+});
+static LEADS_TO_A_VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?:` (?:is|was|=|==)(?: not)?|\b(?:set|equal|defaults?) to|\b(?:value|default) of|` (?:from|to)) $",
+    )
 });
 static SHORT_TYPE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(?:resources?|data[_-]?sources?|r|d)/([a-z][a-z0-9_]+)"));
@@ -124,11 +91,11 @@ impl Reader {
     pub fn read(&self, entry: &str, version: Version, in_fix_section: bool) -> Option<Fix> {
         let text = LINK_TARGET.replace_all(entry, "").replace('\\', "").trim().to_owned();
         let body = &text[SUBJECT.find(&text).map_or(0, |subject| subject.end())..];
-        let kind = kind_of(&text);
+        let (kind, symptom) = (kind_of(&text), symptom_of(&text));
         let is_fix = in_fix_section
             || OPENS_WITH_FIX.is_match(&text)
             || OPENS_WITH_FIX.is_match(body)
-            || (kind.is_some() && REMEDY.is_match(body));
+            || ((kind.is_some() || symptom.is_some()) && REMEDY.is_match(body));
         if !is_fix
             || NOT_THE_PLUGIN.is_match(&text)
             || !self.full_type.replace_all(body, "").contains(char::is_alphabetic)
@@ -136,15 +103,16 @@ impl Reader {
             return None;
         }
         let resource_types = self.resource_types(&text);
-        let names = NAME
-            .captures_iter(body)
-            .filter_map(|found| Some(attribute(found.get(1).or(found.get(2))?.as_str())));
+        let names = NAME.captures_iter(body).filter_map(|found| {
+            let (start, name) = (found.get(0)?.start(), found.get(1).or(found.get(2))?.as_str());
+            (!is_value(name, &body[..start])).then(|| attribute(name))
+        });
         let is_attribute = |name: &String| {
             let is_type = resource_types.contains(name) || self.known_types.contains(name);
             !is_type && !name.is_empty() && !NOT_ATTRIBUTES.contains(&name.as_str())
         };
         let attributes = distinct(names.filter(is_attribute));
-        Some(Fix { version, kind, resource_types, attributes, refs: numbers(entry) })
+        Some(Fix { version, kind, resource_types, attributes, refs: numbers(entry), symptom, commit: None })
     }
 
     /// The types in the entry's subject or, if it has none, in its prose, where a second may be only a comparison.
@@ -183,16 +151,16 @@ impl Reader {
     }
 }
 
-fn kind_of(text: &str) -> Option<Kind> {
-    let (kind, _) = KIND.iter().find(|(_, words)| words.is_match(text))?;
-    Some(*kind).filter(|kind| *kind != Kind::StateUpgrade || !MIGRATION_AS_REMEDY.is_match(text))
-}
-
 /// Issue and pull-request numbers, in order.
 pub fn numbers(text: &str) -> Vec<u32> {
     distinct(
         NUMBER.captures_iter(&FOREIGN_NUMBER.replace_all(text, "")).filter_map(|found| found[1].parse().ok()),
     )
+}
+
+/// By its shape, as `gp3`, or by the words before it, as in "`type` is `standard`".
+fn is_value(name: &str, before: &str) -> bool {
+    VALUE.is_match(name) || LEADS_TO_A_VALUE.is_match(before)
 }
 
 /// `rule.0.filter` and `rule[*].filter` both become `rule.filter`.

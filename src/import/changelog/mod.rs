@@ -3,14 +3,16 @@
 //! [`outline`] finds each bullet's release and section; [`entry`] reads one bullet.
 
 pub(super) mod entry;
+pub(super) mod notes;
 mod outline;
+pub(super) mod wording;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use self::entry::Reader;
 use self::outline::{Bullet, Section};
 use super::{Harvest, ImportError, Provenance};
-use crate::record::{Directory, Fix};
+use crate::record::{Directory, Fix, Reach};
 use crate::terraform::{Provider, Version};
 
 /// An entry repeated within this many minor releases was copied forward by a generator. Further
@@ -39,7 +41,13 @@ pub fn read(text: &str, provider: &Provider, directory: &Directory) -> Result<Ha
     };
     let fixes: Vec<_> = bullets.iter().filter_map(fix).collect();
     let repository = directory.repository(provider).map(Into::into).or_else(|| linked_repository(text));
-    Ok(Harvest { skipped: total - fixes.len(), fixes, repository })
+    let reach = |bullet: &Bullet| Some(Reach { version: bullet.version.clone()?, released: bullet.released });
+    Ok(Harvest {
+        skipped: total - fixes.len(),
+        fixes,
+        repository,
+        reach: bullets.iter().filter_map(reach).max(),
+    })
 }
 
 /// The releases that cite each issue or pull request as done, whether or not as a fix.

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use jiff::civil::Date;
 use regex::Regex;
 
 use crate::terraform::{Version, pattern};
@@ -10,6 +11,7 @@ pub struct Bullet {
     pub line: usize,
     /// `None` above the first release, and under an unreleased heading.
     pub version: Option<Version>,
+    pub released: Option<Date>,
     pub section: Section,
     /// With its continuation lines.
     pub text: String,
@@ -33,6 +35,8 @@ static RELEASE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static UNRELEASED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^#.*(?:unreleased|not released|next release)"));
+static DATE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"20[0-9]{2}-[0-9]{2}-[0-9]{2}|[A-Z][a-z]{2,8} [0-9]{1,2}, 20[0-9]{2}"));
 static NO_FIXES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)closed issues|changes from|known issues|\bdoc(?:s|umentation)\b|\btest(?:s|ing)?\b|exporter|internal|chores?\b|dependenc|contributors|\bci\b|\bbuild\b|reverts",
@@ -44,7 +48,7 @@ static FIXES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:bugs?|(?:bug
 pub fn bullets(text: &str) -> Option<Vec<Bullet>> {
     let mut bullets: Vec<Bullet> = Vec::new();
     let (mut version, mut section, mut has_release) = (None, Section::Mixed, false);
-    let (mut in_code, mut is_open) = (false, false);
+    let (mut in_code, mut is_open, mut released) = (false, false, None);
     let mut top: Option<(usize, usize)> = None;
     for (number, line) in (1..).zip(text.lines()) {
         let content = line.trim();
@@ -58,6 +62,7 @@ pub fn bullets(text: &str) -> Option<Vec<Bullet>> {
         } else if release.is_some() || UNRELEASED.is_match(content) {
             version =
                 release.filter(|_| !UNRELEASED.is_match(content)).and_then(|found| found[1].parse().ok());
+            released = date_in(content);
             (section, has_release, top, is_open) = (Section::Mixed, true, None, false);
         } else if let Some(item) = item {
             let indent = line.len() - line.trim_start().len();
@@ -69,6 +74,7 @@ pub fn bullets(text: &str) -> Option<Vec<Bullet>> {
             bullets.push(Bullet {
                 line: number,
                 version: version.clone(),
+                released,
                 section,
                 text: item.into(),
                 parent: parent.unwrap_or_default(),
@@ -83,6 +89,11 @@ pub fn bullets(text: &str) -> Option<Vec<Bullet>> {
         }
     }
     has_release.then_some(bullets)
+}
+
+fn date_in(heading: &str) -> Option<Date> {
+    let date = DATE.find(heading)?.as_str();
+    ["%F", "%B %d, %Y", "%b %d, %Y"].iter().find_map(|format| Date::strptime(format, date).ok())
 }
 
 fn section_of(line: &str, current: Section) -> Option<Section> {
