@@ -32,7 +32,7 @@ enum Kind {
         #[command(flatten)]
         of: Of,
     },
-    /// Fixes from a provider's git history, each with its first stable tag; a dry run prints them as JSON Lines
+    /// Fixes from a provider's git history, with the attributes and functions that they changed, since the last run; a dry run prints them as JSON Lines
     Git {
         dir: PathBuf,
         #[command(flatten)]
@@ -119,13 +119,13 @@ impl From<Kind> for Import {
 
 pub async fn import(ImportArguments { source, dry_run }: ImportArguments, archive: &Archive) -> Result<()> {
     let mut preview = String::new();
-    let found = |fixes: &[(Provenance, Fix)]| {
-        note(format_args!("found {}", counted(fixes.len(), "fix")));
+    let mut add_to_preview = |fixes: &[(Provenance, Fix)]| {
         if dry_run {
-            preview = fixes.iter().map(preview_line).collect();
+            preview.extend(fixes.iter().map(preview_line));
         }
     };
-    let summary = archive.importer(dry_run, &|message| note(message)).import(source.into(), found).await?;
+    let importer = archive.importer(dry_run, &|message| note(message));
+    let summary = importer.import(source.into(), &mut add_to_preview).await?;
     emit(&preview)?;
     note(format_args!("{summary}{}", if dry_run { " (dry run: nothing was stored)" } else { "" }));
     Ok(())
@@ -136,8 +136,14 @@ fn preview_line((provenance, fix): &(Provenance, Fix)) -> String {
         Provenance::Line(number) => ("line", json!(number)),
         Provenance::Commit(hash) => ("commit", json!(hash)),
     };
-    let Fix { version, kind, resource_types, attributes, refs } = fix;
-    let row = json!({place_name: place, "version": version, "kind": kind, "resource_types": resource_types, "attributes": attributes, "refs": refs});
+    let Fix { version, kind, resource_types, attributes, refs, symptom, commit } = fix;
+    let changed = commit.iter().flat_map(|commit| &commit.attributes).map(|it| &it.name);
+    let attributes: Vec<_> = attributes.iter().chain(changed.filter(|it| !attributes.contains(it))).collect();
+    let functions: Vec<_> = commit.iter().flat_map(|commit| &commit.functions).map(|it| &it.name).collect();
+    let row = json!({
+        place_name: place, "version": version, "kind": kind, "resource_types": resource_types,
+        "attributes": attributes, "refs": refs, "symptom": symptom, "functions": functions,
+    });
     format!("{row}\n")
 }
 

@@ -7,10 +7,11 @@ pub mod records;
 pub mod sync;
 
 use std::fmt;
+use std::ops::AddAssign;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::record::{Directory, Fix, FixList};
+use crate::record::{Directory, Fix, FixList, Reach};
 use crate::store::{Lease, Outcome, Store, StoreError, Write};
 use crate::terraform::Provider;
 
@@ -81,6 +82,7 @@ impl Run<'_> {
 pub struct Harvest {
     pub fixes: Vec<(Provenance, Fix)>,
     pub repository: Option<String>,
+    pub reach: Option<Reach>,
     pub skipped: usize,
 }
 
@@ -91,20 +93,32 @@ pub enum Provenance {
     Commit(String),
 }
 
+/// Is shown the fixes of a changelog or a git history before they are stored.
+pub type Preview<'a> = &'a mut (dyn FnMut(&[(Provenance, Fix)]) + Send);
+
 impl Harvest {
     pub async fn store(self, run: Run<'_>, provider: &Provider) -> Result<Summary, StoreError> {
-        let list = FixList {
-            repository: self.repository,
-            fixes: self.fixes.into_iter().map(|(_, fix)| fix).collect(),
-        };
-        let found = list.fixes.len();
         let mut write = run.store.write().await?;
-        let added = write.import_fixes(provider, list).await?;
+        let tally = self.add_to(&mut write, provider).await?;
         run.commit(write).await?;
-        Ok(Summary {
-            bugs: None,
-            fixes: Some(Tally { added, changed: 0, unchanged: found - added, skipped: self.skipped }),
-        })
+        Ok(Summary { bugs: None, fixes: Some(tally) })
+    }
+
+    async fn add_to(self, write: &mut Write, provider: &Provider) -> Result<Tally, StoreError> {
+        let fixes = self.fixes.into_iter().map(|(_, fix)| fix).collect();
+        let list = FixList { repository: self.repository, reach: self.reach, fixes };
+        let found = list.fixes.len();
+        let added = write.import_fixes(provider, list).await?;
+        Ok(Tally { added, changed: 0, unchanged: found - added, skipped: self.skipped })
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.added += other.added;
+        self.changed += other.changed;
+        self.unchanged += other.unchanged;
+        self.skipped += other.skipped;
     }
 }
 

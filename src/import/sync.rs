@@ -76,10 +76,7 @@ impl Source {
                     .store(run, &self.provider)
                     .await?)
             }
-            Place::Git(path) => Ok(off_thread(move || git::read(&path, &provider, &directory))
-                .await?
-                .store(run, &self.provider)
-                .await?),
+            Place::Git(path) => git::import(run, &path, &provider, &mut |_| ()).await,
             Place::Github(repository) => {
                 let import = github::Import { run, repository: &repository, provider: &provider };
                 import.read_api(access).await

@@ -8,8 +8,7 @@ use tokio::sync::oneshot;
 use super::workers::detached;
 use super::{Archive, Service};
 use crate::import::sync::{self, Source};
-use crate::import::{ImportError, Provenance, Run, Summary, changelog, git, github, read_text, records};
-use crate::record::Fix;
+use crate::import::{ImportError, Preview, Run, Summary, changelog, git, github, read_text, records};
 use crate::terraform::Provider;
 
 type Result<T> = std::result::Result<T, ImportError>;
@@ -53,33 +52,29 @@ impl Archive {
 }
 
 impl Importer<'_> {
-    /// `found` is shown the fixes of a changelog or a git history before they are stored.
-    pub async fn import(&self, import: Import, found: impl FnOnce(&[(Provenance, Fix)])) -> Result<Summary> {
+    pub async fn import(&self, import: Import, preview: Preview<'_>) -> Result<Summary> {
         let run = self.0;
-        let (harvest, provider) = match import {
-            Import::Records(file) => return records::store(run, &records::read(&file, run.progress)?).await,
+        match import {
+            Import::Records(file) => records::store(run, &records::read(&file, run.progress)?).await,
             Import::GitHub { repository, provider, access } => {
                 let provider = &self.full_address(&provider)?;
-                return github::Import { run, repository: &repository, provider }.read_api(&access).await;
+                github::Import { run, repository: &repository, provider }.read_api(&access).await
             }
             Import::GitHubListing { repository, provider, file } => {
                 let (provider, listing) = (&self.full_address(&provider)?, read_text(&file)?);
-                return github::Import { run, repository: &repository, provider }
-                    .read_listing(&listing)
-                    .await;
+                github::Import { run, repository: &repository, provider }.read_listing(&listing).await
             }
             Import::Changelog { file, provider } => {
                 let provider = self.full_address(&provider)?;
                 let harvest = changelog::read(&read_text(&file)?, &provider, run.directory);
-                (harvest.map_err(|error| error.in_file(&file))?, provider)
+                let harvest = harvest.map_err(|error| error.in_file(&file))?;
+                preview(&harvest.fixes);
+                Ok(harvest.store(run, &provider).await?)
             }
             Import::Git { folder, provider } => {
-                let provider = self.full_address(&provider)?;
-                (git::read(&folder, &provider, run.directory)?, provider)
+                git::import(run, &folder, &self.full_address(&provider)?, preview).await
             }
-        };
-        found(&harvest.fixes);
-        Ok(harvest.store(run, &provider).await?)
+        }
     }
 
     /// Returns how many sources failed.

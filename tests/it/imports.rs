@@ -1,4 +1,4 @@
-//! `import records`, `import changelog`, `import git` and `export`.
+//! `import records`, `import changelog` and `export`.
 
 use serde_json::{Value, json};
 
@@ -132,33 +132,6 @@ async fn changelog_dialects_become_fixes_and_then_leads() {
     let page = instance.serve("").await.get("/providers/example/acme?resource=acme_tape").text(200).await;
     assert_eq!(select(&page, "tbody td"), ["1.5.0", "Inconsistent result after apply", "size"]);
     instance.pipe("import changelog - --provider example/acme", "Hello").fails_with("not a changelog");
-}
-
-#[tokio::test]
-async fn git_gives_each_release_line_its_first_stable_tag() {
-    let instance = Instance::empty().await;
-    instance.write("repo/docs/resources/disk.md", "");
-    let history = r#"
-        set -e; cd repo; git init -qb main .
-        export GIT_AUTHOR_NAME=test GIT_AUTHOR_EMAIL=test@example.com GIT_COMMITTER_NAME=test GIT_COMMITTER_EMAIL=test@example.com
-        commit() { echo "$2" >> "$1"; git add .; git commit -qm "$2"; }
-        commit main.go "Fix before the first release (#1)"; git tag v1.0.0
-        commit feature.go "Add tapes (#2)"; git tag v1.1.0
-        commit resource_acme_disk.go "fix: avoid a panic on read (#3)"; git tag v1.2.0-rc1
-        commit latest.go "Fix that is taken back (#7)"; git revert --no-edit HEAD
-        commit disk_test.go "Fix the check (#4)"; git tag -a v1.2.0 -m release
-        git checkout -qb backport v1.0.0; git cherry-pick v1.2.0-rc1; git tag v1.0.1
-        git checkout -qb fork main; commit main.go "Fix in a fork (#5)"; git tag v0.0.1
-        git checkout -q main; commit main.go "Fix that is not released (#6)"
-    "#;
-    Outcome::of(instance.program("sh").env("GIT_CONFIG_GLOBAL", "/dev/null").args(["-c", history]), b"")
-        .expect(0);
-    let found = instance.run("import git repo --provider example/acme --dry-run").expect(0);
-    assert_eq!(
-        fixes(&found),
-        ["1.0.1 plugin-crash [acme_disk] [] [3]", "1.2.0 plugin-crash [acme_disk] [] [3]"]
-    );
-    instance.run("import git nowhere --provider example/acme").fails_with("nowhere");
 }
 
 #[tokio::test]

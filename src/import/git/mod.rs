@@ -1,189 +1,117 @@
-//! Fixes from a provider's git history, for providers that keep no changelog.
+//! Fixes from a provider's git history. Only facts are kept, and no sentence of a commit.
+//!
+//! [`history`] finds each commit's release and the files of each resource type. [`miner`] then joins what
+//! a commit's [`message`] says with the [`effect`] of its diff, and with the [`churn`] before it.
 
-use std::collections::{HashMap, HashSet};
+mod churn;
+mod diff;
+mod effect;
+mod go;
+mod history;
+mod layout;
+mod log;
+mod message;
+mod miner;
+mod releases;
+mod repository;
+mod survey;
+
+use std::collections::{BTreeSet, VecDeque};
 use std::path::Path;
-use std::process::Command;
 
-use super::changelog::entry::{Reader, numbers};
-use super::{Harvest, ImportError, Provenance};
-use crate::record::Directory;
-use crate::terraform::{Provider, Version};
-use crate::text;
+use self::effect::Effects;
+use self::history::History;
+use self::miner::Miner;
+use self::repository::Repository;
+use super::{Harvest, ImportError, Preview, Run, Summary, Tally};
+use crate::off_thread;
+use crate::terraform::Provider;
 
-/// A commit that touches more resource types than this is a sweep, and names none of them.
-const MOST_TYPES: usize = 3;
-const DOC_FOLDERS: [&str; 4] =
-    ["docs/resources/", "docs/data-sources/", "website/docs/r/", "website/docs/d/"];
+type Result<T> = std::result::Result<T, ImportError>;
 
-/// A backport is a commit of its own, so each release line gets its version.
-pub fn read(repository: &Path, provider: &Provider, directory: &Directory) -> Result<Harvest, ImportError> {
-    let git = |arguments: &[&str]| git(repository, arguments);
-    let tags =
-        git(&["for-each-ref", "--format=%(refname:strip=2) %(objectname) %(*objectname)", "refs/tags"])?;
-    let tags = stable_tags(&tags);
-    let Some((_, newest)) = tags.last() else {
-        return Err(ImportError::Git(
-            "the repository has no release tags such as v1.2.3; fetch them with `git fetch --tags`".into(),
+/// About this many commits are stored at a time, so an import that is cut short loses no more.
+const BATCH: usize = 1000;
+
+/// The tagged commits whose history has been read. Ids are the same in every clone.
+type Position = BTreeSet<String>;
+
+struct Backlog {
+    history: History,
+    effects: Effects,
+    releases: VecDeque<usize>,
+    position: Position,
+}
+
+/// Reads the releases that no earlier import has. A dry run reads all.
+pub async fn import(
+    run: Run<'_>,
+    folder: &Path,
+    provider: &Provider,
+    preview: Preview<'_>,
+) -> Result<Summary> {
+    let source = format!("git history of {provider}");
+    let stored = if run.dry_run { None } else { run.store.source_position(&source).await? };
+    let position = stored.iter().flat_map(|ids| ids.split(' ')).map(Into::into).collect();
+    (run.progress)("reading the commits and the layout of the source");
+    let (owned_folder, owned_provider) = (folder.to_owned(), provider.clone());
+    let mut tally = Tally::default();
+    let Some(mut backlog) =
+        off_thread(move || Backlog::after(position, &owned_folder, &owned_provider)).await?
+    else {
+        (run.progress)("there is no release since the last import");
+        return Ok(Summary { bugs: None, fixes: Some(tally) });
+    };
+    let total = backlog.releases.len();
+    while !backlog.releases.is_empty() {
+        let mut harvest;
+        (harvest, backlog) =
+            off_thread(move || backlog.next_batch().map(|harvest| (harvest, backlog))).await?;
+        harvest.repository = run.directory.repository(provider).map(Into::into);
+        preview(&harvest.fixes);
+        let mut write = run.store.write().await?;
+        tally += harvest.add_to(&mut write, provider).await?;
+        write.set_source_position(&source, &Vec::from_iter(backlog.position.clone()).join(" ")).await?;
+        run.commit(write).await?;
+        (run.progress)(&format!("read {} of {total} releases", total - backlog.releases.len()));
+    }
+    if let missing @ 1.. = backlog.effects.blobs.missing {
+        (run.progress)(&format!(
+            "the clone lacks {missing} of the files that were needed; what changed in them is left out"
         ));
-    };
-    let graph = git(&["rev-list", "--tags", "--parents", "--topo-order", "--reverse"])?;
-    let released_in = first_releases(&graph, &tags);
-    let types = documented_types(&git(&["ls-tree", "-r", "--name-only", newest])?, provider);
-    let reader = Reader::new(provider, &types.values().cloned().collect::<Vec<_>>().join(" "));
-    let log = git(&[
-        "log",
-        "--tags",
-        "--first-parent",
-        "--diff-merges=first-parent",
-        "--no-renames",
-        "--name-only",
-        "--format=%x00%H%x01%s%x01%b%x01",
-    ])?;
-    let mut harvest =
-        Harvest { repository: directory.repository(provider).map(Into::into), ..Harvest::default() };
-    let mut reverted = Vec::new();
-    for commit in log.split('\0') {
-        let [hash, subject, body, files] = commit.splitn(4, '\x01').collect::<Vec<_>>()[..] else { continue };
-        let code: Vec<&str> = files.lines().filter(|file| is_plugin_code(file)).collect();
-        // A merge commit carries the pull request's title in its body.
-        let title = if subject.starts_with("Merge pull request") {
-            body.lines().next().unwrap_or(subject)
-        } else {
-            subject
-        };
-        // The log is newest first, so a revert comes before what it takes back.
-        let undone =
-            title.strip_prefix("Revert \"").and_then(|rest| rest.rsplit_once('"')).map(|(undone, _)| undone);
-        let release = released_in.get(hash);
-        reverted.extend(undone.map(|undone| (undone, release)));
-        let stands = undone.is_none()
-            && !reverted.iter().any(|(undone, undone_in)| title.starts_with(undone) && *undone_in == release);
-        let version = release.filter(|_| stands && !code.is_empty());
-        let Some(mut fix) = version.and_then(|version| reader.read(title, (*version).clone(), false)) else {
-            harvest.skipped += 1;
-            continue;
-        };
-        let citations: Vec<&str> =
-            body.lines().filter(|line| closes_an_issue(line)).chain([subject]).collect();
-        fix.refs = numbers(&citations.join(" "));
-        fix.resource_types.retain(|name| types.is_empty() || types.values().any(|known| known == name));
-        if fix.resource_types.is_empty() {
-            fix.resource_types = touched_types(&code, &types, provider);
+    }
+    Ok(Summary { bugs: None, fixes: Some(tally) })
+}
+
+impl Backlog {
+    /// `None` if every release has been read.
+    fn after(mut position: Position, folder: &Path, provider: &Provider) -> Result<Option<Self>> {
+        let tags = releases::tags(&Repository::at(folder))?;
+        if tags.iter().all(|tag| position.contains(&tag.commit)) {
+            return Ok(None);
         }
-        harvest.fixes.push((Provenance::Commit(hash.to_owned()), fix));
+        let (history, blobs) = History::read(folder, &tags, provider)?;
+        let tip = |release: usize| &history.log.commits[history.releases[release].tip].id;
+        let releases: VecDeque<usize> =
+            (0..history.releases.len()).filter(|it| !position.contains(tip(*it))).collect();
+        // Stray tags will never be read, and must not look like work to the next import.
+        let pending: BTreeSet<&String> = releases.iter().map(|release| tip(*release)).collect();
+        position.extend(tags.into_iter().map(|tag| tag.commit).filter(|commit| !pending.contains(commit)));
+        Ok(Some(Self { history, effects: Effects::new(blobs), releases, position }))
     }
-    // One pull request has one version on each release line: the first.
-    harvest.fixes.sort_by(|(_, a), (_, b)| a.cmp(b));
-    let mut seen = HashSet::new();
-    harvest
-        .fixes
-        .retain(|(_, fix)| fix.refs.last().is_none_or(|pull| seen.insert((*pull, fix.version.line()))));
-    Ok(harvest)
-}
 
-fn git(repository: &Path, arguments: &[&str]) -> Result<String, ImportError> {
-    let output = Command::new("git")
-        .arg("-C")
-        .arg(repository)
-        .args(["-c", "log.showSignature=false"])
-        .args(arguments)
-        .output();
-    let output = output.map_err(|error| ImportError::Git(format!("it could not be run: {error}")))?;
-    if !output.status.success() {
-        return Err(ImportError::Git(text::decode(&output.stderr).trim().into()));
-    }
-    Ok(text::decode(&output.stdout).into())
-}
-
-/// Versions with their commits, lowest first. Tags are never sorted by date.
-fn stable_tags(listing: &str) -> Vec<(Version, &str)> {
-    let mut tags: Vec<(Version, &str)> = listing
-        .lines()
-        .filter_map(|line| {
-            let (name, objects) = line.split_once(' ')?;
-            let version =
-                name.parse::<Version>().ok().filter(|version| version.is_stable() && name.contains('.'))?;
-            Some((version, objects.split_whitespace().last()?))
-        })
-        .collect();
-    tags.sort();
-    tags
-}
-
-/// The lowest release that contains each commit. `graph` lists parents before their children.
-fn first_releases<'a>(graph: &'a str, tags: &'a [(Version, &'a str)]) -> HashMap<&'a str, &'a Version> {
-    let commits =
-        || graph.lines().filter_map(|line| Some((line.split(' ').next()?, line.split(' ').skip(1))));
-    let tagged: HashMap<&str, &Version> =
-        tags.iter().rev().map(|(version, commit)| (*commit, version)).collect();
-    // A tag that contains a higher one is a fork's, which started its numbers afresh.
-    let mut highest: HashMap<&str, Option<&Version>> = HashMap::new();
-    for (commit, parents) in commits() {
-        let inherited = parents.filter_map(|parent| *highest.get(parent)?).max();
-        highest.insert(commit, inherited.max(tagged.get(commit).copied()));
-    }
-    let is_foreign = |(version, commit): &&(Version, &str)| {
-        highest.get(commit).copied().flatten() > tagged.get(commit).copied().max(Some(version))
-    };
-    let mostly_foreign = tags.iter().filter(is_foreign).count() * 2 > tags.len();
-    let parents: HashMap<_, _> = commits().collect();
-    let mut released_in = HashMap::new();
-    for (version, tip) in tags.iter().filter(|tag| is_foreign(tag) == mostly_foreign) {
-        let mut pending = vec![*tip];
-        while let Some(commit) = pending.pop() {
-            if !released_in.contains_key(commit) {
-                released_in.insert(commit, version);
-                pending.extend(parents.get(commit).cloned().into_iter().flatten());
+    fn next_batch(&mut self) -> Result<Harvest> {
+        let Self { history, effects, releases, position } = self;
+        let mut harvest = Harvest::default();
+        while harvest.fixes.len() + harvest.skipped < BATCH
+            && let Some(release) = releases.pop_front()
+        {
+            // What is in the first release was never broken in one.
+            if release > 0 {
+                Miner { history, effects, release }.add_fixes(&mut harvest)?;
             }
+            harvest.reach = Some(history.reach(release));
+            position.insert(history.log.commits[history.releases[release].tip].id.clone());
         }
+        Ok(harvest)
     }
-    // What is in the first release was never broken in one.
-    let first = released_in.values().min().copied();
-    released_in.retain(|_, version| Some(*version) != first);
-    released_in
-}
-
-fn is_plugin_code(file: &str) -> bool {
-    let is_aside = |folder: &str| folder == "vendor" || folder.starts_with("test") || folder == "acctest";
-    file.ends_with(".go") && !file.ends_with("_test.go") && !file.split('/').any(is_aside)
-}
-
-fn closes_an_issue(line: &str) -> bool {
-    ["fixes", "closes", "resolves"].iter().any(|word| line.trim_start().to_lowercase().starts_with(word))
-}
-
-/// The resource types that have a page in the docs, by their name without prefix or underscores.
-fn documented_types(files: &str, provider: &Provider) -> HashMap<String, String> {
-    let prefix = format!("{}_", provider.type_prefix());
-    let pages = files.lines().filter_map(|file| {
-        DOC_FOLDERS.iter().find_map(|folder| file.strip_prefix(folder))?.split('.').next()
-    });
-    pages
-        .map(|page| page.trim_start_matches(&prefix))
-        .map(|name| (name.replace('_', ""), format!("{prefix}{name}")))
-        .collect()
-}
-
-/// Matches the ends of file paths, such as `ske/cluster/resource.go`, against the documented types.
-fn touched_types(files: &[&str], types: &HashMap<String, String>, provider: &Provider) -> Vec<String> {
-    let type_of = |file: &&str| {
-        let words = file.trim_end_matches(".go").split(['/', '_', '-']);
-        let filler = [
-            "resource",
-            "resources",
-            "datasource",
-            "data",
-            "source",
-            "schema",
-            "model",
-            provider.type_prefix(),
-        ];
-        let mut words: Vec<&str> = words.filter(|word| !filler.contains(word)).collect();
-        words.dedup();
-        (0..words.len()).find_map(|start| types.get(&words[start..].concat())).cloned()
-    };
-    let mut touched: Vec<String> = files.iter().filter_map(type_of).collect();
-    touched.sort();
-    touched.dedup();
-    if touched.len() > MOST_TYPES { Vec::new() } else { touched }
 }

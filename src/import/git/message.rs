@@ -1,0 +1,100 @@
+//! What people say of a commit: its message, its pull request's title, and its changelog entries.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::log::Commit;
+use crate::diagnostic::Kind;
+use crate::import::changelog::notes::Note;
+use crate::import::changelog::{entry, wording};
+use crate::record::Symptom;
+use crate::terraform::pattern;
+
+static FIX: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\b(?:(?:hot)?fix|bug|handl(?:e|ing)|prevent|avoid|correct|resolv|guard|preserv)")
+});
+static FEATURE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^feat"));
+static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^\W*(?:chore|refactor|docs?|tests?|ci|build|style|lint)\b|\b(?:(?:golangci-?)?lint|refactor|renam|bump|clean(?:ed|ing)?[ -]?up|mov(?:e[sd]?|ing)\b|typo)",
+    )
+});
+
+pub struct Message<'a> {
+    commit: &'a Commit,
+    merge: Option<&'a Commit>,
+    pub notes: Vec<Note>,
+}
+
+impl<'a> Message<'a> {
+    pub fn of(commit: &'a Commit, merge: Option<&'a Commit>) -> Self {
+        Self { commit, merge, notes: Vec::new() }
+    }
+
+    /// A merge commit carries the pull request's title in its body.
+    pub fn title(&self) -> &'a str {
+        let of_pull =
+            self.merge.and_then(|merge| merge.message.lines().skip(1).find(|line| !line.is_empty()));
+        of_pull.unwrap_or(self.commit.subject())
+    }
+
+    /// The lines that say what the change is about.
+    fn headlines(&self) -> impl Iterator<Item = &str> {
+        [self.commit.subject(), self.title()].into_iter().chain(self.notes.iter().map(|note| &*note.text))
+    }
+
+    pub fn is_noise(&self) -> bool {
+        NOISE.is_match(self.commit.subject())
+    }
+
+    pub fn is_feature(&self) -> bool {
+        FEATURE.is_match(self.commit.subject())
+    }
+
+    pub fn is_fix(&self) -> bool {
+        FIX.is_match(self.commit.subject())
+            || FIX.is_match(self.title())
+            || self.notes.iter().any(|note| note.is_fix)
+    }
+
+    pub fn kind(&self) -> Option<Kind> {
+        self.headlines().chain([&*self.commit.message]).find_map(wording::kind_of)
+    }
+
+    pub fn symptom(&self) -> Option<Symptom> {
+        self.headlines().find_map(wording::symptom_of)
+    }
+
+    /// The headlines as identifiers, so that "node pool" can be found as `node_pool`. A type's name is no attribute's.
+    pub fn words(&self, type_prefix: &str) -> Vec<String> {
+        let joined = |line: &str| {
+            let words = line.split(' ').filter(|word| !word.contains(type_prefix));
+            words.collect::<Vec<_>>().join("_").replace(['`', '"'], "")
+        };
+        self.headlines().map(joined).collect()
+    }
+
+    /// The issues that it closes, then its pull request.
+    pub fn numbers(&self) -> Vec<u32> {
+        let closes_an_issue = |line: &&str| {
+            ["fixes", "closes", "resolves"]
+                .iter()
+                .any(|word| line.trim_start().to_lowercase().starts_with(word))
+        };
+        let closings = self.commit.message.lines().skip(1).filter(closes_an_issue);
+        let subjects = [self.commit].into_iter().chain(self.merge).map(Commit::subject);
+        entry::numbers(&closings.chain(subjects).collect::<Vec<_>>().join(" "))
+    }
+
+    /// The title of the change that this one takes back.
+    pub fn reverted(&self) -> Option<&'a str> {
+        let quoted =
+            [self.commit.subject(), self.title()].into_iter().find_map(|it| it.strip_prefix("Revert \""))?;
+        Some(quoted.rsplit_once('"')?.0)
+    }
+
+    pub fn is_titled(&self, title: &str) -> bool {
+        self.commit.subject().starts_with(title) || self.title().starts_with(title)
+    }
+}
