@@ -60,6 +60,7 @@ pub struct DiagnosticAnswer {
     pub matches: Vec<Match>,
     /// Later releases that fixed something nearby. These are leads.
     pub fixes: Vec<FixLead>,
+    pub fix_coverage: Option<FixCoverage>,
     pub advice: Advice,
     /// Legacy-SDK warnings from the same log.
     pub possible_causes: Vec<Cause>,
@@ -126,11 +127,38 @@ pub struct Upgrade {
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct FixLead {
     pub version: Version,
+    #[serde(default)]
+    pub strength: Strength,
     pub kind: Option<Kind>,
     pub attributes: Vec<String>,
     pub refs: Vec<u32>,
+    /// Abbreviated. A fix from a changelog has none.
+    pub commit: Option<String>,
     pub url: Option<String>,
     pub reason: String,
+    /// For a strong lead, a `required_providers` block that asks for its release.
+    pub snippet: Option<String>,
+}
+
+/// Even a strong lead is a guess, and never a match. Without the user's version, none is strong.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Strength {
+    Strong,
+    #[default]
+    Weak,
+}
+
+/// Which releases were searched for fixes. Of the others, silence says nothing.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct FixCoverage {
+    pub up_to: Option<Version>,
+    #[schema(value_type = Option<String>, format = Date)]
+    pub released: Option<jiff::civil::Date>,
+    /// The first and last of a run of releases that are not on record.
+    #[schema(value_type = Option<Vec<String>>)]
+    pub missing: Option<[Version; 2]>,
+    pub text: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -172,24 +200,41 @@ impl DiagnosticAnswer {
         self.leads().next().is_some() || !self.fix_leads().is_empty()
     }
 
+    /// Whether no match says which release to move to.
+    pub fn lacks_a_fix(&self) -> bool {
+        let has_fix = |bug: &Match| bug.fixed_in.is_some() && bug.verdict <= Verdict::Unknown;
+        !matches!(self.status, Status::NotAProviderBug | Status::Tolerated)
+            && !self.confident().next().is_some_and(has_fix)
+    }
+
+    /// The strong lead, unless a match has a fix to offer.
+    pub fn possible_fix(&self) -> Option<&FixLead> {
+        self.fixes.first().filter(|fix| fix.strength == Strength::Strong && self.lacks_a_fix())
+    }
+
+    /// Whether the user's version might make a lead strong.
+    pub fn needs_version_for_leads(&self) -> bool {
+        self.provider_version.is_none() && !self.fixes.is_empty() && self.lacks_a_fix()
+    }
+
     /// Whether it suggests anything that would take another apply.
     pub fn has_remedy(&self) -> bool {
-        self.status == Status::Known || self.advice.general_workaround.is_some()
+        self.status == Status::Known
+            || self.possible_fix().is_some()
+            || self.advice.general_workaround.is_some()
     }
 
-    /// Under an exact match, leads are only a distraction.
-    pub fn has_exact_match(&self) -> bool {
-        let is_explained =
+    /// Under an exact match or a possible fix, other leads are only a distraction.
+    pub fn is_explained(&self) -> bool {
+        let explains =
             |found: &Match| found.confidence == Confidence::Exact && found.verdict <= Verdict::Unknown;
-        self.matches.first().is_some_and(is_explained)
+        self.matches.first().is_some_and(explains) || self.possible_fix().is_some()
     }
 
-    /// The fixes other than a match's own, which would be no news.
+    /// The fixes other than the possible one and a match's own, which would be no news.
     pub fn fix_leads(&self) -> Vec<&FixLead> {
-        self.fixes
-            .iter()
-            .filter(|fix| self.confident().all(|bug| bug.fixed_in.as_ref() != Some(&fix.version)))
-            .collect()
+        let others = self.fixes.iter().skip(usize::from(self.possible_fix().is_some()));
+        others.filter(|fix| self.confident().all(|bug| bug.fixed_in.as_ref() != Some(&fix.version))).collect()
     }
 
     /// What tells it from the other errors of a paste, in a few words.

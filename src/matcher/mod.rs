@@ -7,7 +7,7 @@ mod leads;
 mod versions;
 mod wording;
 
-pub use answer::{Answer, DiagnosticAnswer, FixLead, Match, Status};
+pub use answer::{Answer, DiagnosticAnswer, Match, Status};
 pub use versions::{Given, GivenVersion};
 pub use wording::warnings;
 
@@ -38,9 +38,14 @@ pub fn answer(knowledge: &dyn Knowledge, reading: &Reading, given: &Given) -> Re
     warnings
         .extend(given.bare.as_ref().and_then(|version| wording::whose_version(version, &version_choices)));
     for case in cases.iter().filter(|case| !case.finding.signature.is_ordinary()) {
-        let disagreement =
-            case.provider.as_ref().and_then(|it| matcher.versions.disagreement(it, case.finding.unit()));
-        warnings.extend(disagreement.filter(|warning| !warnings.contains(warning)));
+        let Some(provider) = &case.provider else { continue };
+        let doubts = [
+            matcher.versions.disagreement(provider, case.finding.unit()),
+            matcher.versions.misdirection(provider),
+        ];
+        let new: Vec<String> =
+            doubts.into_iter().flatten().filter(|doubt| !warnings.contains(doubt)).collect();
+        warnings.extend(new);
     }
     Ok(Answer { rerun: matcher.rerun, diagnostics, omitted: reading.omitted, warnings, version_choices })
 }
@@ -134,9 +139,15 @@ impl<'a> Matcher<'a> {
         let is_unexplained = matches!(status, Status::Unknown | Status::Unclear)
             || best.is_some_and(|best| best.verdict > Verdict::Unknown);
         let repository = provider.and_then(|provider| self.knowledge.directory().repository(provider));
-        let fixes = match provider.filter(|_| status != Status::NotAProviderBug) {
-            Some(provider) => leads::fixes(&self.knowledge.fixes_of(provider)?, signature, version),
-            None => Vec::new(),
+        let (fixes, fix_coverage) = match provider.filter(|_| status != Status::NotAProviderBug) {
+            Some(provider) => {
+                // A crash names only its plugin.
+                let provider = &self.knowledge.resolve(provider)?;
+                let fixes = &self.knowledge.fixes_of(provider)?;
+                let search = leads::Search { provider, fixes, signature, version };
+                (search.leads(), Some(search.coverage()))
+            }
+            None => (Vec::new(), None),
         };
         // An answer is passed around, so it quotes nothing from a paste that holds a secret.
         let may_quote = !self.reading.hints.holds_credential;
@@ -156,13 +167,14 @@ impl<'a> Matcher<'a> {
             source: as_printed.source.clone(),
             tolerated: status == Status::Tolerated,
             status,
-            headline: wording::headline(status, finding, best),
+            headline: wording::headline(status, finding, best, &fixes),
             sample: scrub(&finding.diagnostic),
             values: Difference::in_error(&finding.diagnostic).filter(|_| may_quote),
             advice: Advice::on(finding, best.is_some(), &self.reading.hints, self.rerun.as_ref()),
             possible_causes: self.causes(finding),
             report: is_unexplained.then(|| Report::draft(finding, provider, version, repository)),
             fixes,
+            fix_coverage,
             matches,
         })
     }

@@ -1,14 +1,18 @@
 //! The sentences of an answer, written once for every format.
 
-use super::answer::Upgrade;
+use super::answer::{FixLead, Strength, Upgrade};
 use super::candidates::Candidate;
 use super::{Match, Status};
 use crate::diagnostic::Kind;
-use crate::record::{Bug, Range, Verdict};
+use crate::record::{Bug, Range, Reach, Verdict};
 use crate::signature::{Confidence, Finding, Kinship, Reading, Signature};
 use crate::terraform::{Provider, Version};
 
-pub fn headline(status: Status, finding: &Finding, best: Option<&Match>) -> String {
+pub fn headline(status: Status, finding: &Finding, best: Option<&Match>, fixes: &[FixLead]) -> String {
+    let strong = fixes.first().filter(|fix| fix.strength == Strength::Strong);
+    if let Some(fix) = strong.filter(|_| matches!(status, Status::Unknown | Status::Unclear)) {
+        return format!("No known bug matches. Possible fix: {}", fix.reason);
+    }
     match (status, best) {
         (Status::Tolerated, _) => "Only a warning: it does not fail a run.".into(),
         (_, Some(best)) => {
@@ -83,11 +87,27 @@ pub fn upgrade(bug: &Bug, version: Option<&Version>, verdict: Verdict) -> Option
         }
         (None, start) => format!("\"< {}\" # before the bug", start?),
     };
-    let (name, source) = (bug.provider.name(), &bug.provider);
-    let snippet = format!(
-        "terraform {{\n  required_providers {{\n    {name} = {{\n      source  = \"{source}\"\n      version = {constraint}\n    }}\n  }}\n}}"
-    );
+    let snippet = requirement(&bug.provider, &constraint);
     Some(Upgrade { at_least: range.fixed().cloned(), or_below: range.introduced().cloned(), snippet })
+}
+
+/// `constraint` is HCL, with its quotes.
+pub fn requirement(provider: &Provider, constraint: &str) -> String {
+    let name = provider.name();
+    format!(
+        "terraform {{\n  required_providers {{\n    {name} = {{\n      source  = \"{provider}\"\n      version = {constraint}\n    }}\n  }}\n}}"
+    )
+}
+
+pub fn coverage(provider: &Provider, reach: Option<&Reach>, missing: Option<&[Version; 2]>) -> String {
+    let Some(Reach { version, released }) = reach else {
+        return format!(
+            "No releases of {provider} are on record, so it may have a fix that Terrata can't see."
+        );
+    };
+    let released = released.map(|date| format!(", of {date}")).unwrap_or_default();
+    let missing = missing.map(|[first, last]| format!(", but not {first} to {last}")).unwrap_or_default();
+    format!("Searched the releases up to {version}{released}{missing}. Not every fix can be told from them.")
 }
 
 pub fn reasons(signature: &Signature, candidate: &Candidate) -> Vec<String> {

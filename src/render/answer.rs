@@ -1,6 +1,5 @@
 //! An answer for a terminal or a pull-request comment. The comment leaves out the user's values.
 
-use super::counted;
 use super::document::{Document, Style};
 use crate::advice::Outlook;
 use crate::matcher::{Answer, DiagnosticAnswer, Match, Status};
@@ -9,7 +8,6 @@ use crate::terraform::head;
 
 const SHOWN_ADDRESSES: usize = 3;
 const LONGEST_QUOTE: usize = 400;
-const SHOWN_FIXES: usize = 4;
 
 pub fn answer(answer: &Answer, style: Style) -> String {
     let mut document = Document::new(style);
@@ -56,12 +54,20 @@ fn diagnostic(document: &mut Document, found: &DiagnosticAnswer, caution: Option
         document.paragraph(caution);
     }
     found.confident().enumerate().for_each(|(rank, bug)| known_bug(document, bug, rank == 0));
+    possible_fix(document, found);
     meaning(document, found);
-    if found.has_leads() && found.has_exact_match() {
+    if found.has_leads() && found.is_explained() {
         document.folded("Leads, not matches", |document| leads(document, found));
     } else if found.has_leads() {
         document.label("Leads, not matches");
         leads(document, found);
+    }
+    if let Some(coverage) = found.fix_coverage.as_ref().filter(|_| found.lacks_a_fix()) {
+        document.label("Fixes in releases");
+        document.paragraph(&coverage.text);
+        if found.needs_version_for_leads() {
+            document.paragraph("To see whether one of them may be yours, give `--provider-version`, or run this next to `.terraform.lock.hcl`.");
+        }
     }
     if let Some(report) = &found.report {
         document.label("Look upstream, or report it");
@@ -140,6 +146,16 @@ fn known_bug(document: &mut Document, bug: &Match, is_best: bool) {
     bug.upgrade.iter().filter(|_| is_best).for_each(|upgrade| document.code(&upgrade.snippet));
 }
 
+fn possible_fix(document: &mut Document, found: &DiagnosticAnswer) {
+    let Some(fix) = found.possible_fix() else { return };
+    document.label("Possible fix");
+    // Without a match, the headline has said it.
+    let reason =
+        if found.status == Status::Known { &fix.reason } else { "Read the change before you upgrade." };
+    document.item(reason, fix.url.as_deref());
+    fix.snippet.iter().for_each(|snippet| document.code(snippet));
+}
+
 fn meaning(document: &mut Document, found: &DiagnosticAnswer) {
     document.label("What it means");
     document.paragraph(&found.advice.meaning);
@@ -155,20 +171,11 @@ fn meaning(document: &mut Document, found: &DiagnosticAnswer) {
 }
 
 fn leads(document: &mut Document, found: &DiagnosticAnswer) {
-    let fixes = found.fix_leads();
     found.leads().for_each(|lead| {
         document.item(
             &format!("{}: {}. {}", lead.id, lead.title.trim_end_matches('.'), lead.reasons.join(" ")),
             lead.url.as_deref(),
         )
     });
-    fixes.iter().take(SHOWN_FIXES).for_each(|fix| {
-        document.item(&format!("Release {}: {}", fix.version, fix.reason), fix.url.as_deref())
-    });
-    if fixes.len() > SHOWN_FIXES {
-        document.item(
-            &format!("And {}; see `--format json`.", counted(fixes.len() - SHOWN_FIXES, "more release")),
-            None,
-        );
-    }
+    found.fix_leads().iter().for_each(|fix| document.item(&fix.reason, fix.url.as_deref()));
 }

@@ -141,7 +141,7 @@ impl Advisor {
         }
         Ok(ProviderOverview {
             repository: self.directory().repository(&provider).map(Into::into),
-            newest_fix: all_fixes.last().map(|fix| fix.version.clone()),
+            newest_fix: known_fixes.reach().map(|reach| reach.version),
             imported_at: known_fixes.imported_at(),
             provider,
             entries,

@@ -112,6 +112,7 @@ fn adopt(local: &mut DiagnosticAnswer, known: DiagnosticAnswer) {
     local.headline = known.headline;
     local.matches = known.matches;
     local.fixes = known.fixes;
+    local.fix_coverage = known.fix_coverage;
     local.report = known.report;
 }
 

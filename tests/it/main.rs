@@ -13,6 +13,7 @@ mod durability;
 mod formats;
 mod github;
 mod github_mock;
+mod history;
 mod imports;
 mod index;
 mod knowledge;
