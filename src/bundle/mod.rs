@@ -87,6 +87,13 @@ impl Bundle {
         self.fixes().filter_map(|(address, _)| address.parse().ok())
     }
 
+    pub fn providers_with_fixes_named(self, name: &str) -> impl Iterator<Item = Provider> {
+        let addresses = self.fixes().map(|(address, _)| address);
+        addresses
+            .filter(move |it| it.strip_suffix(name).is_some_and(|rest| rest.ends_with('/')))
+            .flat_map(str::parse)
+    }
+
     pub fn fixes_of(self, provider: &Provider) -> Option<&'static str> {
         self.fixes().find(|(address, _)| *address == provider.as_str()).map(|(_, table)| table)
     }

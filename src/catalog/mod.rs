@@ -61,10 +61,23 @@ impl dyn Knowledge + '_ {
             return Ok(canonical);
         }
         let with_bugs = self.filed_under(Key::provider(given), usize::MAX)?;
-        let mut namesakes: BTreeSet<Provider> =
-            with_bugs.iter().map(|entry| entry.bug.provider.clone()).collect();
-        namesakes.extend(self.imported_fixes(given.name())?.into_iter().map(|fixes| fixes.provider));
-        namesakes.extend(self.bundle().providers_with_fixes().filter(|provider| provider.agrees_with(given)));
-        Ok(namesakes.pop_first().filter(|_| namesakes.is_empty()).unwrap_or(canonical))
+        let mut namesakes = self.namesakes_with_fixes(given)?;
+        namesakes.extend(with_bugs.iter().map(|entry| entry.bug.provider.clone()));
+        Ok(the_only(namesakes).unwrap_or(canonical))
     }
+
+    /// The same by the fixes alone, which reads no bug. `given` must be canonical.
+    pub fn resolve_by_fixes(&self, given: &Provider) -> Result<Provider> {
+        let namesakes = given.namespace().is_none().then(|| self.namesakes_with_fixes(given)).transpose()?;
+        Ok(namesakes.and_then(the_only).unwrap_or_else(|| given.clone()))
+    }
+
+    fn namesakes_with_fixes(&self, given: &Provider) -> Result<BTreeSet<Provider>> {
+        let imported = self.imported_fixes(given.name())?.into_iter().map(|fixes| fixes.provider);
+        Ok(imported.chain(self.bundle().providers_with_fixes_named(given.name())).collect())
+    }
+}
+
+fn the_only(mut providers: BTreeSet<Provider>) -> Option<Provider> {
+    providers.pop_first().filter(|_| providers.is_empty())
 }

@@ -142,7 +142,7 @@ impl<'a> Matcher<'a> {
         let (fixes, fix_coverage) = match provider.filter(|_| status != Status::NotAProviderBug) {
             Some(provider) => {
                 // A crash names only its plugin.
-                let provider = &self.knowledge.resolve(provider)?;
+                let provider = &self.knowledge.resolve_by_fixes(provider)?;
                 let fixes = &self.knowledge.fixes_of(provider)?;
                 let search = leads::Search { provider, fixes, signature, version };
                 (search.leads(), Some(search.coverage()))

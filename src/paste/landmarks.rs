@@ -17,7 +17,7 @@ pub enum Meaning {
     FollowsBreak,
     /// A JSON field that holds it carries an error, whatever the field's name.
     MarksField,
-    /// In a large log, the text from here on is worth keeping.
+    /// In a large log, the text from here on is worth keeping. One of under four bytes slows the search threefold.
     OpensExcerpt,
 }
 
@@ -33,7 +33,9 @@ const LANDMARKS: &[(&str, &[Meaning])] = &[
     ("Warning: ",                  &[Labels(Severity::Warning), FollowsPrefix]),
     // The box around an error.
     ("╷",                          &[FollowsPrefix, FollowsBreak]),
-    ("│",                          &[FollowsPrefix, FollowsBreak, MarksField, OpensExcerpt]),
+    ("│",                          &[FollowsPrefix, FollowsBreak, MarksField]),
+    ("│ ",                         &[OpensExcerpt]),
+    ("│\x1b",                      &[OpensExcerpt]),
     ("\\u2502",                    &[FollowsBreak]),
     // Summaries.
     ("Error: Provider ",           &[BreaksLine]),

@@ -8,6 +8,7 @@ use std::io::{self, Read};
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use memchr::memmem::Finder;
 
 use super::landmarks::Meaning;
 use crate::terraform::head;
@@ -67,7 +68,7 @@ const HINTS: &[&str] = &[
 ];
 
 /// Every line of a `TF_LOG` may name a plugin and its version, so only the first of each is kept.
-const PLUGIN: &str = "terraform-provider-";
+static PLUGIN: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("terraform-provider-"));
 const MOST_PLUGINS: usize = 200;
 
 static OPENING: LazyLock<AhoCorasick> = LazyLock::new(|| openings_or(&[]));
@@ -160,8 +161,12 @@ impl Kept {
     }
 
     fn keep_new_plugins(&mut self, lines: &str) {
-        for at in memchr::memmem::find_iter(lines.as_bytes(), PLUGIN) {
-            let file = head(&lines[at..], 100).split([' ', ':', '/', '"', '\n']).next().unwrap_or_default();
+        let mut file = "";
+        for at in PLUGIN.find_iter(lines.as_bytes()) {
+            if file.contains("_v") && lines[at..].starts_with(file) {
+                continue;
+            }
+            file = head(&lines[at..], 100).split([' ', ':', '/', '"', '\n']).next().unwrap_or_default();
             if file.contains("_v") && self.plugins.len() < MOST_PLUGINS && !self.plugins.contains(file) {
                 self.plugins.insert(file.into());
                 self.text.extend([&lines[start_of_line(lines, at)..at], file, "\n"]);
