@@ -10,8 +10,8 @@ use super::message::Message;
 use super::releases::{self, Landing, Release, Tag};
 use super::repository::{Blobs, Repository};
 use super::survey::Survey;
-use crate::import::changelog::entry::Reader;
-use crate::import::changelog::notes::{self, NotesByNumber};
+use crate::changelog::entry::Reader;
+use crate::changelog::notes::{self, NotesByNumber};
 use crate::record::Reach;
 use crate::terraform::Provider;
 

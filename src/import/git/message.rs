@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::log::Commit;
+use crate::changelog::notes::Note;
+use crate::changelog::{entry, wording};
 use crate::diagnostic::Kind;
-use crate::import::changelog::notes::Note;
-use crate::import::changelog::{entry, wording};
 use crate::record::Symptom;
 use crate::terraform::pattern;
 

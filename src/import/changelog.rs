@@ -1,17 +1,10 @@
 //! Fixes from a provider's changelog, in any of the dialects in use.
-//!
-//! [`outline`] finds each bullet's release and section; [`entry`] reads one bullet.
 
-pub(super) mod entry;
-pub(super) mod notes;
-mod outline;
-pub(super) mod wording;
+use std::collections::HashMap;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-
-use self::entry::Reader;
-use self::outline::{Bullet, Section};
 use super::{Harvest, ImportError, Provenance};
+use crate::changelog::entry::Reader;
+use crate::changelog::outline::{self, Bullet, Section};
 use crate::record::{Directory, Fix, Reach};
 use crate::terraform::{Provider, Version};
 
@@ -48,19 +41,6 @@ pub fn read(text: &str, provider: &Provider, directory: &Directory) -> Result<Ha
         repository,
         reach: bullets.iter().filter_map(reach).max(),
     })
-}
-
-/// The releases that cite each issue or pull request as done, whether or not as a fix.
-pub(super) fn citations(text: &str) -> BTreeMap<u32, BTreeSet<Version>> {
-    let mut cited: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for bullet in
-        outline::bullets(text).into_iter().flatten().filter(|bullet| bullet.section != Section::NoFixes)
-    {
-        entry::numbers(&bullet.text)
-            .into_iter()
-            .for_each(|number| cited.entry(number).or_default().extend(bullet.version.clone()));
-    }
-    cited
 }
 
 fn read_bullet(reader: &Reader, bullet: &Bullet) -> Option<Fix> {
