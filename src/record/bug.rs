@@ -74,6 +74,15 @@ pub enum State {
     Closed,
 }
 
+impl State {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Open => "Open",
+            Self::Closed => "Closed",
+        }
+    }
+}
+
 /// Why the fix version is believed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Evidence {
@@ -184,8 +193,7 @@ impl Bug {
             && other.history().fits(&self.seen_in)
             && other.history().newest_fix().is_some()
         {
-            self.affected.clone_from(&other.affected);
-            self.fix.clone_from(&other.fix);
+            self.take_fix_of(other);
         }
         let compatible =
             other.seen_in.iter().filter(|version| self.history().fits(std::slice::from_ref(version)));
@@ -196,6 +204,22 @@ impl Bug {
         extend(&mut self.patterns, &other.patterns);
         extend(&mut self.notes, &other.notes);
         extend(&mut self.resource_types, &other.resource_types);
+    }
+
+    /// The start that this record knows stays, so a fix from before it is none.
+    fn take_fix_of(&mut self, other: &Self) {
+        let Some(start) = self.affected.iter().find_map(Range::introduced).cloned() else {
+            (self.affected, self.fix) = (other.affected.clone(), other.fix.clone());
+            return;
+        };
+        let mut later =
+            other.affected.iter().filter(|range| range.fixed().is_some_and(|fixed| *fixed > start));
+        if let Some(first) =
+            later.next().and_then(|first| Range::new(Some(start.clone()), first.fixed().cloned()).ok())
+        {
+            (self.affected, self.fix) =
+                ([first].into_iter().chain(later.cloned()).collect(), other.fix.clone());
+        }
     }
 
     /// A copy in which `change` has been applied to every free text and link.

@@ -138,6 +138,20 @@ mod tests {
     }
 
     #[test]
+    fn an_unreviewed_import_adds_its_fix_to_the_reviewed_start() {
+        let ranged =
+            |range: &str| Bug { affected: vec![serde_json::from_str(range).unwrap()], ..bug("", None) };
+        let reviewed = ranged(r#"{"introduced": "1.1.0"}"#);
+        for (fixed, expected) in
+            [("1.4.0", ranged(r#"{"introduced": "1.1.0", "fixed": "1.4.0"}"#)), ("1.0.0", reviewed.clone())]
+        {
+            let imported = Bug { unreviewed: true, ..ranged(&format!(r#"{{"fixed": "{fixed}"}}"#)) };
+            let layers = Layers { bundled: Some(reviewed.clone()), imported: Some(imported), edits: None };
+            assert_eq!(layers.upstream(), Some(expected));
+        }
+    }
+
+    #[test]
     fn a_revert_keeps_later_changes_to_other_fields() {
         let reverted = bug("second", Some("later")).reverting(&bug("first", None), &bug("second", None));
         assert_eq!(reverted.unwrap(), bug("first", Some("later")));

@@ -103,7 +103,10 @@ impl BugForm {
             url: tidy(self.get("fix_url")),
             needs_terraform: base.fix.as_ref().and_then(|fix| fix.needs_terraform.clone()),
         };
-        let has_fix = affected.iter().any(|range| range.fixed().is_some())
+        // A fix version that came without evidence gets none just because the form was saved.
+        let is_vouched_for =
+            base.fix.is_some() || affected != base.affected || fix.certainty == Certainty::Inferred;
+        let has_fix = (is_vouched_for && affected.iter().any(|range| range.fixed().is_some()))
             || !fix.evidence.is_empty()
             || fix.url.is_some();
         let patterns = tidy(self.get("patterns")).map_or(Ok(Vec::new()), |json| serde_json::from_str(&json));
@@ -160,4 +163,16 @@ impl BugForm {
 /// Browsers send line breaks as CRLF.
 fn tidy(text: &str) -> Option<String> {
     Some(text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn saving_a_form_vouches_for_no_fix_that_it_did_not_change() {
+        let record = r#"{"id": "a-1", "provider": "a/a", "title": "t", "affected": [{"fixed": "1.0.0"}]}"#;
+        let bug: Bug = serde_json::from_str(record).unwrap();
+        assert_eq!(BugForm::of(&bug).bug(Some(&bug)).ok(), Some(bug));
+    }
 }
