@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::bundle::Bundle;
-use crate::import::{changelog, github, records};
+use crate::import::{changelog, records};
 use crate::matcher::Given;
 use crate::record::{Bug, FixList};
 use crate::render::{self, Style};
@@ -11,6 +11,7 @@ use crate::service::Advisor;
 use crate::signature::Reading;
 use crate::terraform::configuration::Configuration;
 use crate::terraform::{LockFile, Provider, Version};
+use crate::upstream::statements;
 
 static ADVISOR: LazyLock<Advisor> = LazyLock::new(|| Advisor::of_bundle(Bundle::new(true)));
 
@@ -37,5 +38,5 @@ pub fn imports(text: &str) {
         Bug::from_toml(text),
         text.parse::<FixList>(),
     );
-    _ = (github::statements::statements(text, &provider), github::statements::workaround(text));
+    _ = (statements::statements(text, &provider), statements::workaround(text));
 }

@@ -5,6 +5,7 @@ mod advice;
 mod audit;
 mod bundle;
 mod catalog;
+mod changelog;
 mod cli;
 mod curation;
 mod diagnostic;
@@ -22,6 +23,7 @@ mod signature;
 mod store;
 mod terraform;
 mod text;
+mod upstream;
 mod web;
 
 use std::time::Duration;

@@ -7,11 +7,12 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::{emit, note};
-use crate::import::{Provenance, github};
+use crate::import::Provenance;
 use crate::record::Fix;
 use crate::render::counted;
 use crate::service::{Archive, Import};
 use crate::terraform::Provider;
+use crate::upstream::Access;
 
 #[derive(Args)]
 pub struct ImportArguments {
@@ -38,7 +39,7 @@ enum Kind {
         #[command(flatten)]
         of: Of,
     },
-    /// Bugs from a repository's issues and fixes from its releases, since the last run
+    /// Bugs from a repository's issues and fixes from its releases and changelog, since the last run
     Github {
         #[arg(value_name = "OWNER/REPO", value_parser = repository)]
         repository: String,
@@ -76,6 +77,12 @@ pub struct SyncArguments {
     /// A TOML file of [[source]] tables
     #[arg(env = "TERRATA_SOURCES")]
     sources: Option<PathBuf>,
+    /// Only this provider; may be repeated
+    #[arg(long, value_name = "NAMESPACE/TYPE")]
+    provider: Vec<Provider>,
+    /// Only the providers in this project's lock files
+    #[arg(long = "for", value_name = "DIR")]
+    project: Option<PathBuf>,
     /// Show what would be imported, and store nothing
     #[arg(long)]
     dry_run: bool,
@@ -84,12 +91,12 @@ pub struct SyncArguments {
 }
 
 impl GitHub {
-    pub fn access(&self) -> github::Access {
+    pub fn access(&self) -> Access {
         let token = ["GITHUB_TOKEN", "GH_TOKEN"]
             .iter()
             .filter_map(|name| std::env::var(name).ok())
             .find(|token| !token.is_empty());
-        github::Access { api_url: self.github_api_url.clone(), token }
+        Access { api_url: self.github_api_url.clone(), token }
     }
 }
 
@@ -148,7 +155,16 @@ fn preview_line((provenance, fix): &(Provenance, Fix)) -> String {
 }
 
 pub async fn sync(arguments: SyncArguments, archive: &Archive) -> Result<()> {
-    let sources = archive.sources_in(arguments.sources.as_deref())?;
+    let mut sources = archive.sources_in(arguments.sources.as_deref())?;
+    if arguments.project.is_some() || !arguments.provider.is_empty() {
+        let locked = arguments.project.map(|project| archive.providers_in(&project, &sources)).transpose()?;
+        let providers = locked.into_iter().flatten().chain(arguments.provider).collect();
+        sources = archive.sources_of(&sources, &providers)?;
+        ensure!(
+            !sources.is_empty(),
+            "none of these providers has a source; name one in a file of [[source]] tables"
+        );
+    }
     let importer = archive.importer(arguments.dry_run, &|message| note(message));
     let failures = importer.sync(&sources, &arguments.github.access()).await?;
     ensure!(failures == 0, "{failures} of {} failed", counted(sources.len(), "source"));

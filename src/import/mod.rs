@@ -28,7 +28,9 @@ pub enum ImportError {
     #[error("git: {0}")]
     Git(String),
     #[error(transparent)]
-    GitHub(#[from] github::ApiError),
+    GitHub(#[from] crate::upstream::ApiError),
+    #[error("{0}")]
+    Paused(String),
     #[error("{0}")]
     Format(String),
     #[error("the provider {0} needs its namespace; write NAMESPACE/TYPE, such as hashicorp/aws")]

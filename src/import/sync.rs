@@ -1,5 +1,6 @@
 //! Runs a list of sources. One that fails does not stop the others, and only one process syncs at a time.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,12 +10,13 @@ use serde::Deserialize;
 use super::{ImportError, Run, Summary, changelog, git, github, read_text};
 use crate::off_thread;
 use crate::record::Directory;
-use crate::store::{Lease, StoreError};
+use crate::store::{Lease, SourceStatus, StoreError};
 use crate::terraform::Provider;
+use crate::upstream::Access;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Source {
-    provider: Provider,
+    pub provider: Provider,
     #[serde(flatten)]
     place: Place,
 }
@@ -59,6 +61,30 @@ impl Source {
         Ok(source)
     }
 
+    /// Those of `providers` and their twins. A provider that has none gets the repository that the registries require.
+    pub fn select(
+        sources: &[Self],
+        providers: &BTreeSet<Provider>,
+        directory: &Directory,
+    ) -> Result<Vec<Self>, ImportError> {
+        let mut selected: Vec<Self> = Vec::new();
+        for provider in providers.iter().map(|provider| directory.canonical(provider)) {
+            let is_of = |source: &&Self| {
+                source.provider == provider || directory.twin(&provider) == Some(&source.provider)
+            };
+            let mut own: Vec<Self> = sources.iter().filter(is_of).cloned().collect();
+            if own.is_empty() && provider.namespace().is_none() {
+                return Err(ImportError::NoNamespace(provider));
+            } else if own.is_empty() {
+                let place = directory.tracker(&provider).map(Place::Github);
+                own.extend(place.map(|place| Self { provider, place }));
+            }
+            own.retain(|source| selected.iter().all(|earlier| earlier.name() != source.name()));
+            selected.extend(own);
+        }
+        Ok(selected)
+    }
+
     fn name(&self) -> String {
         match &self.place {
             Place::Github(repository) => github::Import::source_name(repository),
@@ -67,7 +93,7 @@ impl Source {
         }
     }
 
-    async fn run(&self, run: Run<'_>, access: &github::Access) -> Result<Summary, ImportError> {
+    async fn run(&self, run: Run<'_>, access: &Access) -> Result<Summary, ImportError> {
         let (provider, directory) = (self.provider.clone(), Arc::clone(run.directory));
         match self.place.clone() {
             Place::Changelog(path) => {
@@ -86,13 +112,18 @@ impl Source {
 }
 
 /// Returns how many sources failed.
-pub async fn sync(run: Run<'_>, sources: &[Source], access: &github::Access) -> Result<usize, StoreError> {
+pub async fn sync(run: Run<'_>, sources: &[Source], access: &Access) -> Result<usize, StoreError> {
     let lease = run.store.take_lease().await?;
     let run = Run { lease: Some(&lease), ..run };
     let work = async {
-        let mut failures = 0;
-        for source in sources {
+        let (mut failures, mut is_paused) = (0, false);
+        for source in stalest_first(sources, &run.store.sources().await?) {
+            if is_paused && matches!(source.place, Place::Github(_)) {
+                failures += 1;
+                continue;
+            }
             let result = source.run(run, access).await;
+            is_paused |= matches!(result, Err(ImportError::Paused(_)));
             let outcome = result.as_ref().map_or_else(|error| format!("failed: {error}"), Summary::to_string);
             (run.progress)(&format!("{}: {outcome}", source.name()));
             failures += usize::from(result.is_err());
@@ -115,8 +146,17 @@ pub async fn sync(run: Run<'_>, sources: &[Source], access: &github::Access) -> 
     result
 }
 
+/// When a rate limit ends a sync, the next one gets to the sources that this one did not.
+fn stalest_first<'a>(sources: &'a [Source], runs: &[SourceStatus]) -> Vec<&'a Source> {
+    let mut sources: Vec<&Source> = sources.iter().collect();
+    sources.sort_by_cached_key(|source| {
+        runs.iter().find(|last| last.name == source.name()).map(|last| last.ran_at)
+    });
+    sources
+}
+
 /// Syncs whenever a source's last run, by any replica, is `interval` ago.
-pub async fn keep_syncing(run: Run<'_>, sources: &[Source], access: &github::Access, interval: Duration) {
+pub async fn keep_syncing(run: Run<'_>, sources: &[Source], access: &Access, interval: Duration) {
     let due = || async {
         let runs = run.store.sources().await?;
         let is_fresh = |source: &Source| {

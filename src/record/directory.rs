@@ -62,6 +62,17 @@ impl Directory {
         self.listings.get(provider)?.repository.as_deref()
     }
 
+    /// `OWNER/REPO` on GitHub, where its issues are. For a provider that is not on record, that is the name
+    /// which the public registries require.
+    pub fn tracker(&self, provider: &Provider) -> Option<String> {
+        let provider =
+            self.twin(provider).filter(|_| provider.name() != provider.type_prefix()).unwrap_or(provider);
+        match self.repository(provider) {
+            Some(repository) => repository.strip_prefix("https://github.com/").map(Into::into),
+            None => Some(format!("{}/terraform-provider-{}", provider.namespace()?, provider.name())),
+        }
+    }
+
     pub fn missing_releases(&self, provider: &Provider) -> Option<&[Version; 2]> {
         self.listings.get(provider)?.missing_releases.as_ref()
     }

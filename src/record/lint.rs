@@ -116,7 +116,7 @@ impl Bug {
     }
 }
 
-fn is_web_link(link: &str) -> bool {
+pub fn is_web_link(link: &str) -> bool {
     (link.starts_with("https://") || link.starts_with("http://"))
         && !link.contains(|c: char| c.is_whitespace() || c.is_control())
 }

@@ -20,6 +20,6 @@ pub use fix_table::{FixList, FixTable, Reach};
 pub use id::BugId;
 pub use keys::{Key, is_telling};
 pub use layers::{Layers, Origin};
-pub use lint::InvalidBug;
+pub use lint::{InvalidBug, is_web_link};
 pub use pattern::Pattern;
 pub use versions::{History, Range, Verdict};

@@ -1,5 +1,6 @@
 //! Imports and syncs, by hand or in the background.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -7,9 +8,11 @@ use tokio::sync::oneshot;
 
 use super::workers::detached;
 use super::{Archive, Service};
+use crate::audit::Project;
 use crate::import::sync::{self, Source};
 use crate::import::{ImportError, Preview, Run, Summary, changelog, git, github, read_text, records};
 use crate::terraform::Provider;
+use crate::upstream::Access;
 
 type Result<T> = std::result::Result<T, ImportError>;
 
@@ -27,7 +30,7 @@ pub enum Import {
     GitHub {
         repository: String,
         provider: Provider,
-        access: github::Access,
+        access: Access,
     },
     /// The output of `gh issue list --json`.
     GitHubListing {
@@ -43,6 +46,19 @@ impl Archive {
     /// A dry run does everything but commit.
     pub fn importer<'a>(&'a self, dry_run: bool, progress: &'a (dyn Fn(&str) + Sync)) -> Importer<'a> {
         Importer(Run { store: &self.store, directory: &self.directory, dry_run, lease: None, progress })
+    }
+
+    /// Of `sources`, those of these providers.
+    pub fn sources_of(&self, sources: &[Source], providers: &BTreeSet<Provider>) -> Result<Vec<Source>> {
+        Source::select(sources, providers, &self.directory)
+    }
+
+    /// The providers in a project's lock files that come from a public registry, or are among `sources`.
+    pub fn providers_in(&self, project: &Path, sources: &[Source]) -> super::Result<BTreeSet<Provider>> {
+        let roots = Project::read(project, &self.directory)?.roots;
+        let locked = roots.into_iter().flat_map(|root| root.lock.providers);
+        let is_listed = |provider: &Provider| sources.iter().any(|source| source.provider == *provider);
+        Ok(locked.filter(|it| !it.is_private || is_listed(&it.provider)).map(|it| it.provider).collect())
     }
 
     /// The sources in `file`, or else the bundled providers' repositories.
@@ -78,7 +94,7 @@ impl Importer<'_> {
     }
 
     /// Returns how many sources failed.
-    pub async fn sync(&self, sources: &[Source], access: &github::Access) -> Result<usize> {
+    pub async fn sync(&self, sources: &[Source], access: &Access) -> Result<usize> {
         Ok(sync::sync(self.0, sources, access).await?)
     }
 
@@ -90,7 +106,7 @@ impl Importer<'_> {
 
 impl Service {
     /// Syncs whenever a source's last run is `interval` ago, until this future is dropped.
-    pub async fn keep_syncing(&self, sources: Vec<Source>, access: github::Access, interval: Duration) {
+    pub async fn keep_syncing(&self, sources: Vec<Source>, access: Access, interval: Duration) {
         let archive = self.archive().clone();
         let (_running, stopped) = oneshot::channel::<()>();
         detached(async move || {

@@ -19,6 +19,7 @@ pub struct LockedProvider {
     pub provider: Provider,
     pub version: Version,
     pub line: usize,
+    pub is_private: bool,
 }
 
 impl LockFile {
@@ -45,6 +46,7 @@ impl LockFile {
                 provider: source.parse::<Provider>().map_err(|error| fault(error.to_string()))?,
                 version: version.parse::<Version>().map_err(|error| fault(error.to_string()))?,
                 line,
+                is_private: Provider::is_private(source),
             })
         };
         let providers: Vec<_> = document.body.get_blocks("provider").map(locked).collect::<Result<_, _>>()?;

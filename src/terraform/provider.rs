@@ -45,6 +45,25 @@ impl Provider {
         (is_registry && rest.matches('/').count() == 1).then(|| rest.parse().ok())?
     }
 
+    /// Whether a source address names a registry other than the two public ones.
+    pub fn is_private(source: &str) -> bool {
+        let host = source.split('/').next().unwrap_or_default().to_lowercase();
+        source.matches('/').count() == 2
+            && !["registry.terraform.io", "registry.opentofu.org"].contains(&&*host)
+    }
+
+    /// The providers that `text` names with a private registry, in an address or in a plugin's folder.
+    pub fn private_in(text: &str) -> impl Iterator<Item = Self> {
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !".:/-_".contains(c));
+        words.filter(|word| word.contains('/')).filter_map(|word| {
+            let word = word.trim_end_matches([':', '.']);
+            let source = word.split_once(".terraform/providers/").map_or(word, |(_, folder)| {
+                folder.match_indices('/').nth(2).map_or(folder, |(end, _)| &folder[..end])
+            });
+            Self::from_source(source).filter(|_| Self::is_private(source))
+        })
+    }
+
     /// The last provider that `text` names, in any of the forms that errors use.
     pub fn last_in(text: &str) -> Option<Self> {
         let words = text.rsplit([' ', '"', '\\', '[', ']', '\'', '`', ',', '(', ')']);

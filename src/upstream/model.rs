@@ -1,10 +1,12 @@
-//! The parts of GitHub's JSON that are read, from the REST API and from `gh issue list --json` alike.
+//! The parts of GitHub's JSON that are read, from the REST API, GraphQL and `gh issue list --json` alike.
 //!
 //! Nearly everything may be null or absent.
 
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+
+use crate::terraform::Version;
 
 #[derive(Debug, Deserialize)]
 pub struct Issue {
@@ -21,17 +23,32 @@ pub struct Issue {
     pub created_at: Option<Timestamp>,
     #[serde(alias = "updatedAt")]
     pub updated_at: Option<Timestamp>,
+    #[serde(alias = "authorAssociation")]
     pub author_association: Option<String>,
-    labels: Option<Vec<Label>>,
+    pub(super) labels: Option<Vec<Label>>,
     pub pull_request: Option<PullRequest>,
     pub comments: Option<Comments>,
     #[serde(rename = "closedByPullRequestsReferences")]
     pub closed_by_pulls: Option<Vec<Reference>>,
+    text_matches: Option<Vec<TextMatch>>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct SearchResults {
+    pub total_count: usize,
+    #[serde(default)]
+    pub incomplete_results: bool,
+    pub items: Vec<Issue>,
+}
+
+#[derive(Debug, Deserialize)]
+struct TextMatch {
+    object_type: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(untagged)]
-enum Label {
+pub(super) enum Label {
     Name(String),
     Object { name: String },
     Other(IgnoredAny),
@@ -52,6 +69,9 @@ pub enum Comments {
 #[derive(Debug, Deserialize)]
 pub struct Reference {
     pub number: u32,
+    url: Option<String>,
+    /// Only GraphQL says.
+    merged: Option<bool>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -68,20 +88,26 @@ pub struct Comment {
 #[derive(Debug, Deserialize)]
 struct User {
     login: Option<String>,
+    #[serde(rename = "type", alias = "__typename")]
+    kind: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
 pub struct Release {
-    pub tag_name: String,
+    tag_name: String,
     pub body: Option<String>,
+    pub published_at: Option<String>,
     #[serde(default)]
-    pub draft: bool,
+    draft: bool,
     #[serde(default)]
-    pub prerelease: bool,
+    prerelease: bool,
 }
 
 #[derive(Debug, Deserialize)]
 pub struct Event {
+    pub event: Option<String>,
+    pub commit_id: Option<String>,
+    pub canonical: Option<Issue>,
     pub source: Option<EventSource>,
 }
 
@@ -92,7 +118,16 @@ pub struct EventSource {
 
 impl Issue {
     pub fn page(&self) -> Option<&str> {
-        self.html_url.as_deref().or(self.url.as_deref())
+        web_page([&self.html_url, &self.url])
+    }
+
+    pub fn has_comments(&self) -> bool {
+        !matches!(self.comments, Some(Comments::Count(0)))
+    }
+
+    /// Whether a search found its words in a comment.
+    pub fn matched_in_a_comment(&self) -> bool {
+        self.text_matches.iter().flatten().any(|found| found.object_type.as_deref() == Some("IssueComment"))
     }
 
     pub fn is_closed(&self) -> bool {
@@ -101,7 +136,7 @@ impl Issue {
 
     /// Whether it was closed as done, and not dropped.
     pub fn was_completed(&self) -> bool {
-        self.is_closed() && !self.was_closed_as("not_planned")
+        self.is_closed() && !self.was_closed_as("not_planned") && !self.was_closed_as("duplicate")
     }
 
     pub fn is_marked_duplicate(&self) -> bool {
@@ -126,13 +161,51 @@ impl Issue {
     }
 }
 
+impl Reference {
+    /// Whether it is in the repository of `issue`, and not a pull request that was dropped.
+    pub fn is_beside(&self, issue: &Issue) -> bool {
+        let repository = self.url.as_deref().and_then(|url| url.rsplitn(3, '/').nth(2));
+        self.merged != Some(false) && (repository.is_none() || repository == issue.repository_page())
+    }
+}
+
+impl Release {
+    pub fn stable_version(&self) -> Option<Version> {
+        self.tag_name
+            .parse()
+            .ok()
+            .filter(|version: &Version| version.is_stable() && !self.draft && !self.prerelease)
+    }
+}
+
 impl Comment {
     pub fn page(&self) -> Option<&str> {
-        self.html_url.as_deref().or(self.url.as_deref())
+        web_page([&self.html_url, &self.url])
     }
 
     pub fn is_from_bot(&self) -> bool {
-        let login = self.user.as_ref().and_then(|user| user.login.as_deref()).unwrap_or_default();
-        login.ends_with("[bot]") || ["github-actions", "hashibot"].contains(&login.trim_start_matches("app/"))
+        self.user.as_ref().is_some_and(|user| {
+            let login = user.login.as_deref().unwrap_or_default();
+            user.kind.as_deref() == Some("Bot")
+                || login.ends_with("[bot]")
+                || login.starts_with("app/")
+                || self.is_from_workflow()
+        })
     }
+
+    /// Whether it is from an account through which only the repository's own workflows speak.
+    pub fn is_from_workflow(&self) -> bool {
+        let login = self.user.as_ref().and_then(|user| user.login.as_deref()).unwrap_or_default();
+        ["github-actions", "hashibot"].contains(&login.trim_start_matches("app/").trim_end_matches("[bot]"))
+    }
+}
+
+/// It becomes a link, so nothing but a web address will do.
+fn web_page(addresses: [&Option<String>; 2]) -> Option<&str> {
+    addresses
+        .into_iter()
+        .flatten()
+        .next()
+        .map(String::as_str)
+        .filter(|address| crate::record::is_web_link(address))
 }

@@ -28,7 +28,7 @@ const VERSION: &str = r"\bv?([0-9]+\.[0-9]+(?:\.[0-9]+)?(?:-rc[0-9]+)?)\b";
 
 static ANY_VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(VERSION));
 static FIXED: LazyLock<Regex> = LazyLock::new(|| {
-    let verbs = r"fixed|resolved|addressed|(?:fix|this|it|that|functionality|change|pr)\b.*\b(?:released|shipped|ship|included|landed|available|be out)";
+    let verbs = r"fixed|resolved|addressed|(?:fix|this|it|that|functionality|change|pr)\b.*\b(?:released|shipped|ship|included|landed|available|out)";
     pattern(&format!(
         r"\b(?:{verbs}) (?:[\w#]+ ){{0,3}}?(?:in|with|as of|as part of) (?:the |version |release |provider )*\[?{VERSION}(?:,? and {VERSION})?"
     ))
@@ -52,11 +52,17 @@ static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
 });
 static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\?$|\b(?:likely|should|probably|maybe|might|may|hopefully|if|whether|sim[iu]lar|works?|working|possibl[ey]|solved|fixe[sd] it|(?:not able|unable) to reproduce|can(?:'t|not) reproduce)\b",
+        r"\?$|\b(?:likely|should|probably|maybe|might|may|hopefully|if|whether|similar|related|different|works?|working|possibl[ey]|solved|fixe[sd] it|(?:not able|unable) to reproduce|can(?:'t|not) reproduce)\b",
     )
 });
-static WORKAROUND: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)work[ -]?around|worked around|\bsolved by\b|avoids (?:the )?errors?"));
+/// As a release workflow words it.
+static ANNOUNCEMENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"(?i)has been (?:released|resolved) in (?:version )?\[?{VERSION}")));
+static WORKAROUND: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)work[ -]?around|worked around|\bsolved by\b|\b(?:avoid|bypass|sidestep|g[eo]t\w* (?:around|past))\w* (?:the |this |that |these )?(?:errors?|crash|panic)\b",
+    )
+});
 static NO_WORKAROUND: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)\b(?:no|any|without|not|n't|thanks?|thank you)\b[^.]{0,30}work[ -]?around|work[ -]?around[^.]{0,30}(?:\?|not work|n't work)",
@@ -108,6 +114,10 @@ pub fn statements(body: &str, provider: &Provider) -> Vec<Statement> {
     }
     found.extend(template_version(body).map(Statement::Runs));
     found
+}
+
+pub fn announced_release(body: &str) -> Option<Version> {
+    ANNOUNCEMENT.captures(body)?[1].parse().ok()
 }
 
 fn read_sentence(sentence: &str, provider: &Provider, found: &mut Vec<Statement>) {

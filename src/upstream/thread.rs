@@ -1,23 +1,15 @@
 //! Reads an issue and its comments into what a bug record needs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::model::{Comment, Issue};
-use super::statements::{Statement, statements, workaround};
+use super::statements::{Statement, announced_release, statements, workaround};
+use super::{Discussion, Releases};
 use crate::paste::holds_credential;
 use crate::paste::{NO_UNIT, Release};
-use crate::record::{Certainty, Directory, Evidence, History, Range, Workaround};
-use crate::signature::{Kinship, Reading, Signature, scrub};
+use crate::record::{Bug, BugId, Certainty, Directory, Evidence, History, Range, State, Workaround};
+use crate::signature::{Confidence, Finding, Kinship, Reading, Signature, scrub};
 use crate::terraform::{Provider, Version};
-
-/// What is known of the provider's releases.
-#[derive(Default)]
-pub struct Releases {
-    /// Empty if they are not known.
-    pub versions: Vec<Version>,
-    /// The releases that cite each issue or pull request; several are backports.
-    pub citing: BTreeMap<u32, BTreeSet<Version>>,
-}
 
 /// Whose threads are being read.
 #[derive(Clone, Copy)]
@@ -25,17 +17,20 @@ pub struct Tracker<'a> {
     pub provider: &'a Provider,
     pub releases: &'a Releases,
     pub directory: &'a Directory,
+    /// An error that counts although nothing marks it as a provider's bug, since somebody is looking for it.
+    pub sought: Option<&'a Signature>,
 }
 
-pub struct Thread {
-    pub issue: Issue,
+pub struct Thread<'a> {
+    pub issue: &'a Issue,
     /// The errors of the opening report, then any others, each with the versions that it was seen in.
     pub errors: Vec<Error>,
     pub workarounds: Vec<Workaround>,
     /// The original's number, and whether more than a passer-by says so.
     pub duplicate_of: Option<(u32, bool)>,
     /// Merged pull requests that say they close the issue, or that a maintainer says do.
-    pub closing_pulls: Vec<u32>,
+    closing_pulls: Vec<u32>,
+    closing_commit: Option<&'a str>,
     introduced: Option<Version>,
     claim: Option<Claim>,
 }
@@ -58,46 +53,42 @@ struct Claim {
 const MOST_SAMPLES: usize = 5;
 const MOST_WORKAROUNDS: usize = 3;
 
-impl Releases {
-    /// Whether a number in prose can be a version of the provider, and not of the system around it.
-    fn admit(&self, version: &Version) -> bool {
-        let is_full = version.to_string().matches('.').count() >= 2;
-        self.versions.contains(version)
-            || (is_full && self.versions.iter().max().is_none_or(|newest| version <= newest))
+impl Tracker<'_> {
+    fn is_after(self, finding: &Finding) -> bool {
+        let is_sought = |sought: &Signature| {
+            sought
+                .compare(&finding.signature, Kinship::Same)
+                .is_some_and(|it| it.confidence != Confidence::Related)
+        };
+        let is_a_bug = finding.is_provider_bug() && finding.signature.is_distinctive();
+        !finding.diagnostic.is_tolerated() && (is_a_bug || self.sought.is_some_and(is_sought))
     }
 }
 
-impl Thread {
-    pub fn read(issue: Issue, comments: &[Comment], tracker: Tracker<'_>) -> Self {
-        let closing_pulls = issue.closed_by_pulls.iter().flatten().map(|pull| pull.number).collect();
-        let opening = (
-            issue.body.clone().unwrap_or_default(),
-            issue.page().map(str::to_owned),
-            trust(issue.author_association.as_deref()),
-        );
+impl<'a> Thread<'a> {
+    pub fn read(discussion: &'a Discussion, tracker: Tracker<'_>) -> Self {
+        let issue = &discussion.issue;
         let mut thread = Self {
             issue,
             errors: Vec::new(),
             workarounds: Vec::new(),
-            duplicate_of: None,
-            closing_pulls,
+            duplicate_of: discussion.original.filter(|_| issue.is_closed()).map(|original| (original, true)),
+            closing_pulls: discussion.closing_pulls.clone(),
+            closing_commit: discussion.closing_commit.as_deref(),
             introduced: None,
             claim: None,
         };
+        let opening = issue.body.as_deref().unwrap_or_default();
         // The version that a report opens with holds for the error that the reporter adds later.
-        let reported = thread.read_post(&opening.0, opening.1.as_deref(), opening.2, tracker);
-        for comment in comments {
-            let trust = if comment.is_from_bot() {
-                Some(Certainty::Confirmed)
+        let reported =
+            thread.read_post(opening, issue.page(), trust(issue.author_association.as_deref()), tracker);
+        for comment in &discussion.comments {
+            let (body, url) = (comment.body.as_deref().unwrap_or_default(), comment.page().or(issue.page()));
+            if comment.is_from_bot() {
+                thread.read_bots(comment, url);
             } else {
-                trust(comment.author_association.as_deref())
-            };
-            thread.read_post(
-                comment.body.as_deref().unwrap_or_default(),
-                comment.page().or(opening.1.as_deref()),
-                trust,
-                tracker,
-            );
+                thread.read_post(body, url, trust(comment.author_association.as_deref()), tracker);
+            }
         }
         if let Some(first) = thread.errors.first_mut() {
             first.seen_in.extend(reported);
@@ -109,6 +100,23 @@ impl Thread {
         thread
     }
 
+    /// A bot counts only where it announces a release, and never against a maintainer.
+    fn read_bots(&mut self, comment: &Comment, url: Option<&str>) {
+        let announced =
+            comment.body.as_deref().and_then(announced_release).filter(|_| comment.is_from_workflow());
+        let is_settled =
+            self.claim.as_ref().is_some_and(|it| it.certainty == Certainty::Confirmed && !it.is_promise);
+        if let Some(version) = announced.filter(|_| !is_settled && self.issue.was_completed()) {
+            let url = url.map(Into::into);
+            self.claim = Some(Claim {
+                versions: vec![version],
+                is_promise: false,
+                certainty: Certainty::Confirmed,
+                url,
+            });
+        }
+    }
+
     /// Returns the versions that the post names, if it has no error to attach them to.
     fn read_post(
         &mut self,
@@ -117,12 +125,12 @@ impl Thread {
         trust: Option<Certainty>,
         tracker: Tracker<'_>,
     ) -> Vec<Version> {
-        let Tracker { provider, releases, directory } = tracker;
+        let Tracker { provider, releases, directory, .. } = tracker;
         let unquoted: Vec<&str> =
             body.lines().filter(|line| self.errors.is_empty() || !line.starts_with('>')).collect();
         let reading = Reading::of(&unquoted.join("\n"));
         let listed: Vec<Release> = reading.hints.releases.of(NO_UNIT).into_iter().cloned().collect();
-        let pasted = self.note_errors(reading, provider, directory);
+        let pasted = self.note_errors(&reading, tracker);
         let blamed = pasted.first().map_or(provider, |at| &self.errors[*at].provider);
         let listed = listed.into_iter().find(|it| directory.canonical(&it.provider).agrees_with(blamed));
         let mut in_use: Vec<_> = listed.map(|release| release.version).into_iter().collect();
@@ -145,7 +153,9 @@ impl Thread {
                 }
                 (Statement::FixedBy(pull), Some(Certainty::Confirmed)) => self.closing_pulls.push(pull),
                 (Statement::DuplicateOf(original), _)
-                    if self.issue.is_closed() && original != self.issue.number =>
+                    if self.issue.is_closed()
+                        && original != self.issue.number
+                        && !matches!(self.duplicate_of, Some((_, true))) =>
                 {
                     self.duplicate_of = Some((original, trust.is_some() || self.issue.is_marked_duplicate()));
                 }
@@ -168,12 +178,11 @@ impl Thread {
     }
 
     /// Files the post's errors, and returns their places in `errors`.
-    fn note_errors(&mut self, reading: Reading, provider: &Provider, directory: &Directory) -> Vec<usize> {
+    fn note_errors(&mut self, reading: &Reading, tracker: Tracker<'_>) -> Vec<usize> {
+        let Tracker { provider, directory, .. } = tracker;
         let is_opening = self.errors.is_empty();
         let mut places = Vec::new();
-        for finding in reading.findings.iter().filter(|it| {
-            it.is_provider_bug() && it.signature.is_distinctive() && !it.diagnostic.is_tolerated()
-        }) {
+        for finding in reading.findings.iter().filter(|finding| tracker.is_after(finding)) {
             let attribution = directory.attribute(&finding.signature);
             // Twins share one tracker, and the error says which of them it is about.
             let provider = match (directory.kinship(attribution.as_ref(), provider), attribution) {
@@ -249,6 +258,11 @@ impl Thread {
                 evidence(Certainty::Confirmed, format!("release: its notes cite {what}"), link),
             ))
         });
+        let by_commit = self.closing_commit.filter(|_| self.issue.was_completed()).and_then(|id| {
+            let link = Some(format!("{repository_page}/commit/{id}"));
+            let words = "history: the release has the commit that closes this issue".into();
+            Some(([releases.with_commit(id)?].into(), evidence(Certainty::Confirmed, words, link)))
+        });
         let start = self.introduced.as_ref().filter(|start| failing.iter().all(|version| version >= start));
         let ranges = |fixes: &[&Version]| -> Vec<Range> {
             let starts = std::iter::once(start.cloned()).chain(std::iter::repeat(None));
@@ -257,7 +271,7 @@ impl Thread {
                 .filter_map(|(start, fixed)| Range::new(start, Some((*fixed).clone())).ok())
                 .collect()
         };
-        let fixed = by_word.chain(by_release).find_map(|(fixes, evidence)| {
+        let fixed = by_word.chain(by_release).chain(by_commit).find_map(|(fixes, evidence)| {
             let fixes: Vec<&Version> = fixes.into_iter().collect();
             // An early release that cites the issue may have been only a first attempt.
             let mut attempts = (0..fixes.len()).map(|first| ranges(&fixes[first..]));
@@ -270,9 +284,23 @@ impl Thread {
         fixed.unwrap_or_else(|| (Range::new(start.cloned(), None).into_iter().collect(), None))
     }
 
+    /// A record of one of its errors, without a fix or workarounds.
+    pub fn record(&self, error: &Error, id: BugId, url: String) -> Bug {
+        let title = self.issue.title.clone().filter(|title| !title.trim().is_empty());
+        Bug {
+            state: if self.issue.is_closed() { State::Closed } else { State::Open },
+            opened: self.issue.created_at.map(|at| jiff::tz::Offset::UTC.to_datetime(at).date()),
+            seen_in: error.seen_in.clone(),
+            samples: error.samples.clone(),
+            unreviewed: true,
+            url: Some(url),
+            ..Bug::new(id, error.provider.clone(), title.unwrap_or_else(|| error.signatures[0].title()))
+        }
+    }
+
     /// Whether a later release may turn out to hold the fix.
     pub fn awaits_release(&self) -> bool {
-        self.claim.is_some() || !self.closing_pulls.is_empty()
+        self.claim.is_some() || !self.closing_pulls.is_empty() || self.closing_commit.is_some()
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::thread::{Error, Releases, Thread};
 use crate::import::Tally;
 use crate::record::{Bug, BugId, Entry, State};
 use crate::store::{Outcome, StoreError, Write};
 use crate::terraform::Provider;
+use crate::upstream::Releases;
+use crate::upstream::thread::{Error, Thread};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
@@ -26,6 +27,11 @@ impl<'a> Filing<'a> {
         Self { provider, repository, known, releases, outcomes: HashMap::new(), skipped: 0 }
     }
 
+    /// Whether a bug of this issue was on record when the run began.
+    pub fn knows(&self, page: &str) -> bool {
+        self.known.iter().any(|entry| entry.bug.url.as_deref().is_some_and(|known| same_issue(known, page)))
+    }
+
     /// A bug that several threads touched counts once.
     pub fn tally(&self) -> Tally {
         let mut tally = Tally { skipped: self.skipped, ..Tally::default() };
@@ -34,7 +40,7 @@ impl<'a> Filing<'a> {
     }
 
     /// Returns whether the thread should be read again when there is a new release.
-    pub async fn file(&mut self, write: &mut Write, thread: &Thread) -> Result<bool> {
+    pub async fn file(&mut self, write: &mut Write, thread: &Thread<'_>) -> Result<bool> {
         let Some((first, others)) = thread.errors.split_first() else {
             self.skipped += 1;
             return Ok(false);
@@ -89,7 +95,7 @@ impl<'a> Filing<'a> {
     }
 
     /// The imported record of the bug that this one duplicates, by the team's merge or by the thread's word.
-    async fn original(&self, write: &mut Write, thread: &Thread, own: &Bug) -> Result<Option<Bug>> {
+    async fn original(&self, write: &mut Write, thread: &Thread<'_>, own: &Bug) -> Result<Option<Bug>> {
         let error = &thread.errors[0];
         let merged_into = write.bug(&own.id).await?.and_then(|stored| stored.bug.merged_into);
         let (stand_in, is_trusted) = match (merged_into, thread.duplicate_of) {
@@ -110,23 +116,15 @@ impl<'a> Filing<'a> {
     }
 
     /// A record of `error` under the issue `number`.
-    async fn record(&self, write: &mut Write, thread: &Thread, number: u32, error: &Error) -> Result<Bug> {
+    async fn record(
+        &self,
+        write: &mut Write,
+        thread: &Thread<'_>,
+        number: u32,
+        error: &Error,
+    ) -> Result<Bug> {
         let url = format!("{}/issues/{number}", self.repository_page(thread));
-        let issue = &thread.issue;
-        let title = issue
-            .title
-            .clone()
-            .filter(|title| !title.trim().is_empty())
-            .unwrap_or_else(|| error.signatures[0].title());
-        Ok(Bug {
-            state: if issue.is_closed() { State::Closed } else { State::Open },
-            opened: issue.created_at.map(|at| jiff::tz::Offset::UTC.to_datetime(at).date()),
-            seen_in: error.seen_in.clone(),
-            samples: error.samples.clone(),
-            unreviewed: true,
-            url: Some(url.clone()),
-            ..Bug::new(self.id(write, &url, number, error).await?, error.provider.clone(), title)
-        })
+        Ok(thread.record(error, self.id(write, &url, number, error).await?, url))
     }
 
     /// The id of the known bug with this issue, or else a free one.
@@ -146,7 +144,7 @@ impl<'a> Filing<'a> {
         if is_free { Ok(short) } else { id(&self.provider.as_str().replace('/', "-")) }
     }
 
-    fn repository_page(&self, thread: &Thread) -> String {
+    fn repository_page(&self, thread: &Thread<'_>) -> String {
         thread
             .issue
             .repository_page()

@@ -1,37 +1,24 @@
-//! Bugs from a repository's issues, and fixes from its releases.
-//!
-//! Each page of issues is committed together with the position after it, so a run can stop anywhere.
+//! Bugs from a repository's issues, and fixes from its releases and changelog.
 
-mod client;
 mod filing;
-mod model;
-pub(crate) mod statements;
-mod thread;
+mod position;
+mod releases;
+mod search;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
 
-pub use client::ApiError;
-use jiff::Timestamp;
-use regex::Regex;
-use serde::{Deserialize, Serialize};
-
-use self::client::Client;
 use self::filing::Filing;
-use self::model::{Comments, Event, Issue, Release};
-use self::thread::{Releases, Thread, Tracker};
-use super::{ImportError, Run, Summary, Tally, changelog};
+use self::position::Position;
+use self::search::Search;
+use super::{ImportError, Run, Summary, Tally};
 use crate::record::{Bug, Entry};
-use crate::store::StoreError;
-use crate::terraform::{Provider, Version};
+use crate::store::{StoreError, Write};
+use crate::terraform::Provider;
+use crate::upstream::model::Issue;
+use crate::upstream::thread::{Thread, Tracker};
+use crate::upstream::{Access, ApiError, Client, Discussion, Manner, Releases, Repository};
 
-/// Not `Debug`: it holds the token.
-#[derive(Clone)]
-pub struct Access {
-    pub api_url: String,
-    pub token: Option<String>,
-}
-
+#[derive(Clone, Copy)]
 pub struct Import<'a> {
     pub run: Run<'a>,
     /// `OWNER/REPO`.
@@ -39,36 +26,27 @@ pub struct Import<'a> {
     pub provider: &'a Provider,
 }
 
-/// What one run leaves for the next.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Position {
-    /// The repository's API address, once it has moved.
-    moved_to: Option<String>,
-    since: Option<Timestamp>,
-    /// The ETag of the first page of each list, by its address.
-    etags: BTreeMap<String, String>,
-    versions: Vec<Version>,
-    citing: BTreeMap<u32, BTreeSet<Version>>,
-    /// Issues whose fix is merged or promised, and not yet released.
-    pending: BTreeSet<u32>,
+/// One run against the API.
+struct Session<'a> {
+    import: Import<'a>,
+    client: Client<'a>,
+    position: Position,
+    fixes: Tally,
+    /// The unread issues that this run's search found, which need not be fetched again.
+    found: BTreeMap<u32, Issue>,
 }
 
-/// The comments of such issues are not worth a request.
+/// Such issues are not worth a request, unless they open with an error.
 const NOT_BUGS: &[&str] = &["enhancement", "feature", "documentation", "new-resource", "new-data-source"];
 const MOST_PENDING: usize = 200;
 
-static CLOSES: LazyLock<Regex> = LazyLock::new(|| {
-    crate::terraform::pattern(r"(?i)\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? +(?:#|\S+/issues/)([0-9]+)")
-});
-
-impl Import<'_> {
+impl<'a> Import<'a> {
     pub fn source_name(repository: &str) -> String {
         format!("github {repository}")
     }
 
     /// Imports the output of `gh issue list --json`.
-    pub async fn read_listing(&self, json: &str) -> Result<Summary, ImportError> {
+    pub async fn read_listing(self, json: &str) -> Result<Summary, ImportError> {
         let malformed =
             |error| ImportError::Format(format!("this is not the output of `gh issue list --json`: {error}"));
         let issues: Vec<Issue> = serde_json::from_str(json).map_err(malformed)?;
@@ -77,112 +55,39 @@ impl Import<'_> {
                 "no issue has a body; ask gh for number,title,body,url,state,createdAt,comments".into(),
             ));
         }
-        let mut filing = self.filing(&Position::default()).await?;
-        let thread = |mut issue: Issue| match issue.comments.take() {
-            Some(Comments::Listed(comments)) => {
-                Thread::read(issue, &comments, self.tracker(&filing.releases))
-            }
-            _ => Thread::read(issue, &[], self.tracker(&filing.releases)),
-        };
-        let threads: Vec<_> = issues.into_iter().map(thread).collect();
-        self.file(&mut filing, &threads, None).await?;
+        let mut filing = self.filing(Releases::default()).await?;
+        let mut write = self.run.store.write().await?;
+        for discussion in issues.into_iter().map(Discussion::of) {
+            let thread = self.thread(&discussion, &filing);
+            filing.file(&mut write, &thread).await?;
+        }
+        self.run.commit(write).await?;
         Ok(Summary { bugs: Some(filing.tally()), fixes: None })
     }
 
-    pub async fn read_api(&self, access: &Access) -> Result<Summary, ImportError> {
-        let client = Client::new(&access.api_url, access.token.as_deref(), self.run.progress)?;
+    pub async fn read_api(self, access: &'a Access) -> Result<Summary, ImportError> {
+        let client = Client::new(access, Manner::Patient { progress: self.run.progress })?;
         let stored = self.run.store.source_position(&Self::source_name(self.repository)).await?;
         let mut position: Position =
             stored.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
-        let fixes = self.read_releases(&client, &mut position).await?;
-        let root = self.root(&client, &position);
-        let mut filing = self.filing(&position).await?;
-
-        let mut threads = Vec::new();
-        for number in position.pending.clone().into_iter().filter(|_| fixes.is_some()) {
-            match client.get::<Issue>(&format!("{root}/issues/{number}"), None).await {
-                Ok(page) => threads.extend(
-                    self.threads(&client, &root, &filing.releases, page.map(|page| page.content)).await?,
-                ),
-                Err(error) if error.is_gone() => _ = position.pending.remove(&number),
-                Err(error) => return Err(error.into()),
-            }
+        if position.repository.name.is_empty() {
+            position.repository.name = self.repository.into();
         }
-        self.file(&mut filing, &threads, Some(&mut position)).await?;
-
-        let since = position.since.map(|since| format!("&since={since}")).unwrap_or_default();
-        let first = format!("{root}/issues?state=all&sort=updated&direction=asc&per_page=100{since}");
-        let mut next =
-            client.get::<Vec<Issue>>(&first, position.etags.get(&first).map(String::as_str)).await?;
-        // An ETag covers one page, so it is kept only for a list that has no second.
-        let etag = next.as_ref().filter(|page| page.next.is_none()).and_then(|page| page.etag.clone());
-        while let Some(page) = next.take() {
-            position.since =
-                page.content.iter().filter_map(|issue| issue.updated_at).chain(position.since).max();
-            position.etags.retain(|url, _| !url.contains("/issues?"));
-            position.etags.extend(etag.clone().map(|etag| (first.clone(), etag)));
-            let threads = self.threads(&client, &root, &filing.releases, page.content).await?;
-            self.file(&mut filing, &threads, Some(&mut position)).await?;
-            (self.run.progress)(&format!(
-                "{}: read up to {}",
-                self.repository,
-                position.since.unwrap_or_default()
-            ));
-            if let Some(url) = page.next {
-                next = client.get(&url, None).await?;
-            }
-        }
-        Ok(Summary { bugs: Some(filing.tally()), fixes: Some(fixes.unwrap_or_default()) })
+        let mut session =
+            Session { import: self, client, position, fixes: Tally::default(), found: BTreeMap::new() };
+        session.run().await.map_err(|error| session.explained(error))
     }
 
-    fn tracker<'a>(&'a self, releases: &'a Releases) -> Tracker<'a> {
-        Tracker { provider: self.provider, releases, directory: self.run.directory }
-    }
-
-    fn root(&self, client: &Client<'_>, position: &Position) -> String {
-        position.moved_to.clone().unwrap_or_else(|| {
-            format!("{}/repos/{}", client.base.as_str().trim_end_matches('/'), self.repository)
-        })
-    }
-
-    /// `None` if they have not changed.
-    async fn read_releases(
-        &self,
-        client: &Client<'_>,
-        position: &mut Position,
-    ) -> Result<Option<Tally>, ImportError> {
-        let url = |position: &Position| format!("{}/releases?per_page=100", self.root(client, position));
-        let first = url(position);
-        let Some(page) =
-            client.get::<Vec<Release>>(&first, position.etags.get(&first).map(String::as_str)).await?
-        else {
-            return Ok(None);
-        };
-        if let Some((root, _)) = page.moved_to.as_deref().and_then(|moved| moved.rsplit_once("/releases")) {
-            position.moved_to = Some(root.into());
-        }
-        position.etags.extend(page.etag.map(|etag| (url(position), etag)));
-        let mut releases = page.content;
-        if let Some(next) = page.next {
-            releases.extend(client.all(next).await?);
-        }
-        let published = releases.into_iter().filter(|release| !release.draft && !release.prerelease);
-        let mut notes: Vec<(Version, String)> = published
-            .filter_map(|it| {
-                Some((it.tag_name.parse().ok().filter(Version::is_stable)?, it.body.unwrap_or_default()))
-            })
-            .collect();
-        notes.sort_by(|(a, _), (b, _)| b.cmp(a));
-        position.versions = notes.iter().map(|(version, _)| version.clone()).collect();
-        // A release's notes are a changelog's section without its heading.
-        let text: String = notes.iter().map(|(version, body)| format!("## {version}\n{body}\n")).collect();
-        position.citing = changelog::citations(&text);
-        let harvest = changelog::read(&text, self.provider, self.run.directory).unwrap_or_default();
-        Ok(harvest.store(self.run, self.provider).await?.fixes)
+    fn thread<'d>(self, discussion: &'d Discussion, filing: &Filing<'_>) -> Thread<'d> {
+        let Self { provider, run, .. } = self;
+        Thread::read(
+            discussion,
+            Tracker { provider, releases: &filing.releases, directory: run.directory, sought: None },
+        )
     }
 
     /// Gathers what is already known: the provider's bugs, withdrawn ones too, and its releases from every source.
-    async fn filing(&self, position: &Position) -> Result<Filing<'_>, StoreError> {
+    async fn filing(self, mut releases: Releases) -> Result<Filing<'a>, StoreError> {
         let directory = self.run.directory;
         let providers = [Some(self.provider), directory.twin(self.provider)];
         let mut known = Vec::new();
@@ -195,83 +100,161 @@ impl Import<'_> {
             Ok::<_, StoreError>(())
         };
         self.run.store.each_bug(keep).await?;
-        let mut citing = position.citing.clone();
-        for fix in self.run.store.fixes(self.provider).await?.fixes {
-            fix.refs
-                .iter()
-                .for_each(|number| _ = citing.entry(*number).or_default().insert(fix.version.clone()));
-        }
-        Ok(Filing::new(
-            self.provider,
-            self.repository,
-            known,
-            Releases { versions: position.versions.clone(), citing },
-        ))
-    }
-
-    async fn threads(
-        &self,
-        client: &Client<'_>,
-        root: &str,
-        releases: &Releases,
-        issues: impl IntoIterator<Item = Issue>,
-    ) -> Result<Vec<Thread>, ApiError> {
-        let mut threads = Vec::new();
-        for issue in issues.into_iter().filter(|issue| issue.pull_request.is_none()).collect::<Vec<_>>() {
-            let base = format!("{root}/issues/{}", issue.number);
-            let has_comments =
-                !matches!(issue.comments, Some(Comments::Count(0))) && !issue.has_label(NOT_BUGS);
-            let comments = if has_comments {
-                client.all(format!("{base}/comments?per_page=100")).await?
-            } else {
-                Vec::new()
-            };
-            let mut thread = Thread::read(issue, &comments, self.tracker(releases));
-            if !thread.errors.is_empty() && thread.issue.was_completed() {
-                let events: Vec<Event> = client.all(format!("{base}/timeline?per_page=100")).await?;
-                let mentions = events.into_iter().filter_map(|event| event.source?.issue);
-                thread
-                    .closing_pulls
-                    .extend(mentions.filter(|pull| closes(pull, &thread.issue)).map(|pull| pull.number));
-            }
-            threads.push(thread);
-        }
-        Ok(threads)
-    }
-
-    async fn file(
-        &self,
-        filing: &mut Filing<'_>,
-        threads: &[Thread],
-        position: Option<&mut Position>,
-    ) -> Result<(), StoreError> {
-        let mut write = self.run.store.write().await?;
-        let mut pending = Vec::new();
-        for thread in threads {
-            pending.push((thread.issue.number, filing.file(&mut write, thread).await?));
-        }
-        if let Some(position) = position {
-            for (number, is_pending) in pending {
-                _ = if is_pending {
-                    position.pending.insert(number)
-                } else {
-                    position.pending.remove(&number)
-                };
-            }
-            position.pending = position.pending.iter().rev().take(MOST_PENDING).copied().collect();
-            write
-                .set_source_position(&Self::source_name(self.repository), &serde_json::to_string(position)?)
-                .await?;
-        }
-        self.run.commit(write).await
+        releases.add_fixes(self.run.store.fixes(self.provider).await?.fixes);
+        Ok(Filing::new(self.provider, self.repository, known, releases))
     }
 }
 
-/// A cross-reference is only a mention, unless it is a merged pull request of the same repository that says so.
-fn closes(pull: &Issue, issue: &Issue) -> bool {
-    let is_merged = pull.pull_request.as_ref().is_some_and(|pull| pull.merged_at.is_some());
-    let mut closed = CLOSES.captures_iter(pull.body.as_deref().unwrap_or_default());
-    is_merged
-        && pull.repository_page() == issue.repository_page()
-        && closed.any(|found| found[1].parse() == Ok(issue.number))
+impl Session<'_> {
+    async fn run(&mut self) -> Result<Summary, ImportError> {
+        // Without a token each request counts, so what the last run left undone comes before any news.
+        let is_resumed = self.position.search.is_some() || !self.position.unread.is_empty();
+        let mut filing = self.import.filing(self.position.releases.clone()).await?;
+        if is_resumed {
+            self.finish_search(&mut filing).await?;
+            self.read_threads(&mut filing).await?;
+        }
+        self.read_releases().await?;
+        self.read_changelog().await?;
+        filing.releases = self.position.releases.clone();
+        filing.releases.add_fixes(self.import.run.store.fixes(self.import.provider).await?.fixes);
+        self.position.search = Some(Search::for_changes_since(self.position.since));
+        self.finish_search(&mut filing).await?;
+        self.read_threads(&mut filing).await?;
+        Ok(Summary { bugs: Some(filing.tally()), fixes: Some(self.fixes) })
+    }
+
+    async fn finish_search(&mut self, filing: &mut Filing<'_>) -> Result<(), ImportError> {
+        while let Some(search) = &mut self.position.search {
+            let mut issues = search.next_page(&self.client, &mut self.position.repository).await?;
+            // The last issue of the search before comes again.
+            issues.retain(|issue| issue.updated_at.is_none() || issue.updated_at != self.position.since);
+            if let Some(done) = self.position.search.take_if(|search| search.is_done()) {
+                self.position.since = done.has_found_all_before();
+            }
+            let mut write = self.import.run.store.write().await?;
+            for discussion in issues.into_iter().map(Discussion::of) {
+                self.take_in(discussion, filing, &mut write).await?;
+            }
+            self.commit(write).await?;
+        }
+        Ok(())
+    }
+
+    /// A new error is filed at once, so that it matches even if its comments have to wait for a later run.
+    async fn take_in(
+        &mut self,
+        discussion: Discussion,
+        filing: &mut Filing<'_>,
+        write: &mut Write,
+    ) -> Result<(), StoreError> {
+        let (issue, thread) = (&discussion.issue, self.import.thread(&discussion, filing));
+        let is_worth_reading = if thread.errors.is_empty() {
+            issue.has_comments() && !issue.has_label(NOT_BUGS)
+        } else {
+            issue.has_comments() || issue.is_closed()
+        };
+        let is_new = !thread.errors.is_empty() && !issue.page().is_some_and(|page| filing.knows(page));
+        // A closed one may turn out to be a duplicate, which is to join its original.
+        if !is_worth_reading || (is_new && !issue.is_closed() && !self.client.has_token()) {
+            filing.file(write, &thread).await?;
+        }
+        if is_worth_reading {
+            self.position.unread.insert(issue.number);
+            self.found.insert(issue.number, discussion.issue);
+        }
+        Ok(())
+    }
+
+    async fn read_threads(&mut self, filing: &mut Filing<'_>) -> Result<(), ImportError> {
+        let mut has_graphql = self.client.has_token();
+        while let Some(&first) = self.position.unread.first() {
+            let mut numbers: Vec<u32> =
+                self.position.unread.iter().take(Repository::BATCH).copied().collect();
+            let batch = if has_graphql {
+                self.position.repository.discussions(&self.client, &numbers).await?
+            } else {
+                None
+            };
+            let discussions = match batch {
+                Some(batch) => batch,
+                None => {
+                    (has_graphql, numbers) = (false, vec![first]);
+                    self.discussion(first, filing).await?.into_iter().collect()
+                }
+            };
+            self.file(&numbers, &discussions, filing).await?;
+            if let left @ 1.. = self.position.unread.len()
+                && (has_graphql || left % Repository::BATCH == 0)
+            {
+                (self.import.run.progress)(&format!(
+                    "{}: {left} threads left to read",
+                    self.import.repository
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Through the REST API, in up to three requests.
+    async fn discussion(&mut self, number: u32, filing: &Filing<'_>) -> Result<Option<Discussion>, ApiError> {
+        let (client, repository) = (&self.client, &self.position.repository);
+        let issue = match self.found.remove(&number) {
+            Some(issue) => Some(issue),
+            None => repository.issue(client, number).await?,
+        };
+        let Some(mut discussion) = issue.map(Discussion::of) else { return Ok(None) };
+        discussion.fetch_comments(client, repository, usize::MAX).await?;
+        if !self.import.thread(&discussion, filing).errors.is_empty() {
+            discussion.fetch_closers(client, repository, usize::MAX).await?;
+        }
+        Ok(Some(discussion))
+    }
+
+    /// `numbers` were asked for. Those that are not among `discussions` are gone.
+    async fn file(
+        &mut self,
+        numbers: &[u32],
+        discussions: &[Discussion],
+        filing: &mut Filing<'_>,
+    ) -> Result<(), StoreError> {
+        for number in numbers {
+            self.found.remove(number);
+            self.position.unread.remove(number);
+            self.position.pending.remove(number);
+        }
+        let mut write = self.import.run.store.write().await?;
+        for discussion in discussions {
+            let thread = self.import.thread(discussion, filing);
+            if filing.file(&mut write, &thread).await? {
+                self.position.pending.insert(discussion.issue.number);
+            }
+        }
+        while self.position.pending.len() > MOST_PENDING {
+            self.position.pending.pop_first();
+        }
+        self.commit(write).await
+    }
+
+    async fn commit(&self, mut write: Write) -> Result<(), StoreError> {
+        let name = Import::source_name(self.import.repository);
+        write.set_source_position(&name, &serde_json::to_string(&self.position)?).await?;
+        self.import.run.commit(write).await
+    }
+
+    /// A rate limit is no failure of the import, which only has to go on later.
+    fn explained(&self, error: ImportError) -> ImportError {
+        let ImportError::GitHub(limit @ ApiError::Limited { .. }) = error else { return error };
+        let saving = match self.position.unread.len() {
+            threads @ 1.. if !self.client.has_token() => format!(
+                ". The {threads} threads left need up to {} requests, and would need {} with a token",
+                3 * threads,
+                threads.div_ceil(Repository::BATCH)
+            ),
+            _ => String::new(),
+        };
+        ImportError::Paused(format!(
+            "{limit}. What was read is stored, and the next run goes on from there{saving}"
+        ))
+    }
 }
