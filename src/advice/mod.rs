@@ -3,10 +3,12 @@
 
 mod difference;
 mod meaning;
+mod queries;
 mod report;
 mod rerun;
 
 pub use difference::Difference;
+pub use queries::queries;
 pub use report::Report;
 pub use rerun::{Outlook, Rerun};
 use serde::{Deserialize, Serialize};

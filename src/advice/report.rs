@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::diagnostic::Kind;
+use super::queries;
 use crate::signature::{Finding, Signature, scrub};
 use crate::terraform::{Provider, Version};
 
@@ -19,9 +19,6 @@ pub struct Report {
     /// Where to file it, if the provider's repository is on record.
     pub issues_url: Option<String>,
 }
-
-/// GitHub refuses a longer query.
-const LONGEST_QUERY: usize = 256;
 
 impl Report {
     pub fn draft(
@@ -48,27 +45,8 @@ impl Report {
     }
 }
 
-/// The most telling terms first, and as many as fit.
 fn query(signature: &Signature, repository: Option<&str>) -> String {
-    let scope =
-        repository.and_then(|url| url.strip_prefix("https://github.com/")).map(|name| format!("repo:{name}"));
-    let wording = match (signature.kind, signature.crash_site()) {
-        (_, Some(frame)) => frame.function.rsplit('.').next().unwrap_or_default().into(),
-        (Kind::PluginCrash, None) if signature.phrase().is_empty() => "Plugin did not respond".into(),
-        (Kind::UnknownAfterApply, _) => "invalid result object".into(),
-        (Kind::PluginCrash | Kind::Other | Kind::StateUpgrade | Kind::Identity, _) => {
-            signature.public_phrase()
-        }
-        (kind, _) => kind.label().into(),
-    };
-    // Without frames, the resource type is all that narrows a crash down.
-    let resource_type =
-        signature.culprit_type().or(signature.resource_type().filter(|_| signature.frames().is_empty()));
-    let path = signature.public_path();
-    let terms = [resource_type, path.attributes().next_back(), Some(&wording)];
-    let terms = terms.into_iter().flatten().filter(|term| !term.is_empty()).map(|term| format!("\"{term}\""));
-    scope.into_iter().chain(terms).fold(String::new(), |query, term| {
-        let longer = format!("{query} {term}").trim_start().to_owned();
-        if longer.len() <= LONGEST_QUERY { longer } else { query }
-    })
+    let scope = repository.and_then(|url| url.strip_prefix("https://github.com/"));
+    let terms = queries(signature).into_iter().next().unwrap_or_default();
+    scope.map_or_else(|| terms.clone(), |name| format!("repo:{name} {terms}"))
 }

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 #[cfg(unix)]
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::import::GitHub;
 use super::remote::Server;
 use super::{Data, emit, emit_json, exit_code, input, note, read_paste, text_style};
 use crate::audit::{LOCK_FILE, read_lock_file};
@@ -33,6 +35,11 @@ pub struct Arguments {
     /// Pass the input through as it arrives, prompts included, then add the answer; exits 0 with or without a match
     #[arg(long)]
     tee: bool,
+    /// Also search the provider's issues on GitHub. Only the resource type, an attribute and the tool's own words are sent
+    #[arg(long, env = "TERRATA_MATCH_UPSTREAM", value_parser = BoolishValueParser::new())]
+    upstream: bool,
+    #[command(flatten)]
+    github: GitHub,
     #[command(flatten)]
     server: Server,
 }
@@ -56,7 +63,11 @@ pub fn run(arguments: Arguments, data: &Data) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let given = Given::new(arguments.provider_version, lock_file(arguments.lock_file.as_deref())?)?;
-    let answer = arguments.server.advisor(data)?.answer(&reading, &given)?;
+    let advisor = arguments.server.advisor(data)?;
+    let answer = match arguments.upstream {
+        true => advisor.answer_with_upstream(&reading, &given, arguments.github.access())?,
+        false => advisor.answer(&reading, &given)?,
+    };
     emit(if arguments.tee { "\n" } else { "" })?;
     match arguments.format {
         Format::Text => emit(&render::answer(&answer, text_style()))?,

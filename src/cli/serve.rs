@@ -15,7 +15,7 @@ use tracing_subscriber::EnvFilter;
 
 use super::Data;
 use super::import::GitHub;
-use crate::service::{Archive, Service};
+use crate::service::{Archive, Policy, Service};
 use crate::web::{self, AccessSettings, App, GroupRole};
 
 #[derive(Args)]
@@ -35,6 +35,9 @@ pub struct Arguments {
     /// Whether the signatures of unmatched errors are counted for the inbox
     #[arg(long, env = "TERRATA_SIGHTINGS", default_value = "true", action = ArgAction::Set, value_parser = BoolishValueParser::new(), value_name = "BOOL")]
     sightings: bool,
+    /// Whether errors that match nothing are looked up in their provider's issues on GitHub
+    #[arg(long, env = "TERRATA_UPSTREAM", value_enum, default_value = "ask", value_name = "WHEN")]
+    upstream: Policy,
     /// A level, such as warn or debug
     #[arg(long, env = "TERRATA_LOG", default_value = "info", value_name = "LEVEL")]
     log: tracing::Level,
@@ -115,7 +118,8 @@ pub async fn run(arguments: Arguments, data: &Data) -> Result<()> {
     }
     let archive = Archive::open(&data.settings()).await?;
     let sources = archive.sources_in(arguments.sources.as_deref())?;
-    let service = Service::start(archive, arguments.sightings).await?;
+    let service =
+        Service::start(archive, arguments.sightings, arguments.upstream, arguments.github.access()).await?;
 
     let shutdown = shutdown()?;
     let listener = TcpListener::bind(&arguments.listen)

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::{Upstream, UpstreamStatus};
 use crate::advice::{Advice, Difference, Outlook, Report};
 use crate::diagnostic::Kind;
 use crate::record::{BugId, Certainty, Note, Range, Verdict, Workaround};
@@ -61,6 +62,8 @@ pub struct DiagnosticAnswer {
     /// Later releases that fixed something nearby. These are leads.
     pub fixes: Vec<FixLead>,
     pub fix_coverage: Option<FixCoverage>,
+    #[serde(default)]
+    pub upstream: Upstream,
     pub advice: Advice,
     /// Legacy-SDK warnings from the same log.
     pub possible_causes: Vec<Cause>,
@@ -188,6 +191,19 @@ impl Status {
 }
 
 impl DiagnosticAnswer {
+    /// The same error in the tracker says more than a lead does, and less than a known bug.
+    pub fn add_upstream(&mut self, upstream: Upstream) {
+        if let Some(hit) = upstream.confident().next().filter(|_| self.status != Status::Known) {
+            let which =
+                if hit.confidence == Confidence::Exact { "this error" } else { "what is likely this error" };
+            self.headline = format!(
+                "No known bug matches, but the provider's tracker has {which}. Unreviewed: {}",
+                hit.verdict_text
+            );
+        }
+        self.upstream = upstream;
+    }
+
     pub fn confident(&self) -> impl Iterator<Item = &Match> {
         self.matches.iter().filter(|found| found.is_confident())
     }
@@ -220,6 +236,7 @@ impl DiagnosticAnswer {
     /// Whether it suggests anything that would take another apply.
     pub fn has_remedy(&self) -> bool {
         self.status == Status::Known
+            || self.upstream.status == UpstreamStatus::Found
             || self.possible_fix().is_some()
             || self.advice.general_workaround.is_some()
     }
@@ -228,7 +245,9 @@ impl DiagnosticAnswer {
     pub fn is_explained(&self) -> bool {
         let explains =
             |found: &Match| found.confidence == Confidence::Exact && found.verdict <= Verdict::Unknown;
-        self.matches.first().is_some_and(explains) || self.possible_fix().is_some()
+        self.matches.first().is_some_and(explains)
+            || self.upstream.status == UpstreamStatus::Found
+            || self.possible_fix().is_some()
     }
 
     /// The fixes other than the possible one and a match's own, which would be no news.

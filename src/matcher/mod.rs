@@ -4,10 +4,12 @@ mod answer;
 mod candidates;
 mod judged;
 mod leads;
+mod upstream;
 mod versions;
 mod wording;
 
 pub use answer::{Answer, DiagnosticAnswer, Match, Status};
+pub use upstream::{Upstream, UpstreamHit, UpstreamStatus};
 pub use versions::{Given, GivenVersion};
 pub use wording::warnings;
 
@@ -28,7 +30,7 @@ const MOST_CAUSES: usize = 5;
 
 pub fn answer(knowledge: &dyn Knowledge, reading: &Reading, given: &Given) -> Result<Answer> {
     let versions = Versions::new(given, &reading.hints, knowledge.directory());
-    let mut matcher = Matcher { knowledge, reading, versions, rerun: Outlook::after(reading) };
+    let mut matcher = Matcher { knowledge, reading, given, versions, rerun: Outlook::after(reading) };
     let cases =
         reading.findings.iter().map(|finding| matcher.look_up(finding)).collect::<Result<Vec<_>>>()?;
     let version_choices = matcher.assign_bare_version(&cases);
@@ -53,6 +55,7 @@ pub fn answer(knowledge: &dyn Knowledge, reading: &Reading, given: &Given) -> Re
 struct Matcher<'a> {
     knowledge: &'a dyn Knowledge,
     reading: &'a Reading,
+    given: &'a Given,
     versions: Versions<'a>,
     rerun: Option<Outlook>,
 }
@@ -175,8 +178,15 @@ impl<'a> Matcher<'a> {
             report: is_unexplained.then(|| Report::draft(finding, provider, version, repository)),
             fixes,
             fix_coverage,
+            upstream: if is_unexplained { self.upstream_offer(case) } else { Upstream::default() },
             matches,
         })
+    }
+
+    fn upstream_offer(&self, case: &Case<'_>) -> Upstream {
+        let provider = case.provider.as_ref();
+        let is_private = provider.is_some_and(|provider| self.given.is_private(provider, self.reading));
+        Upstream::offer(&case.finding.signature, provider, is_private, self.knowledge.directory())
     }
 
     fn matches(&self, case: &Case<'_>) -> Vec<Match> {

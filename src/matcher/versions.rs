@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use crate::paste::Hints;
 use crate::record::Directory;
+use crate::signature::Reading;
 use crate::terraform::{LockFile, Provider, Version};
 
 /// What the user said about versions, apart from the paste.
@@ -63,6 +64,16 @@ impl Given {
             }
         }
         Ok(given)
+    }
+
+    /// Whether the lock file or the paste has a provider of this name from a private registry.
+    pub fn is_private(&self, provider: &Provider, reading: &Reading) -> bool {
+        let locked =
+            self.lock_file.iter().flat_map(|lock| &lock.providers).filter(|locked| locked.is_private);
+        locked
+            .map(|locked| &locked.provider)
+            .chain(&reading.hints.private)
+            .any(|it| it.name() == provider.name())
     }
 }
 

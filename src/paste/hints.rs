@@ -1,6 +1,7 @@
 //! What a paste says about the run apart from its errors: the tool, versions, and what was being done.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
@@ -9,7 +10,7 @@ use super::finder;
 use super::progress::{Action, Event, Planned, Progress};
 use super::releases::{Release, Releases};
 use super::unit::unit_in;
-use crate::terraform::{ResourceAddress, head};
+use crate::terraform::{Provider, ResourceAddress, head};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tool {
@@ -33,6 +34,8 @@ pub struct Hints {
     pub releases: Releases,
     pub progress: Progress,
     pub holds_credential: bool,
+    /// The providers that come from a private registry.
+    pub private: BTreeSet<Provider>,
 }
 
 #[derive(Clone, Copy)]
@@ -132,6 +135,7 @@ static CUE: LazyLock<AhoCorasick> = LazyLock::new(|| finder(CUES.iter().map(|(cu
 
 /// No cue stands further into its line.
 const LONGEST_LINE: usize = 4000;
+const MOST_PRIVATE: usize = 10_000;
 
 impl Hints {
     /// Lines of progress are dropped once they are noted: they are no part of any error.
@@ -146,6 +150,9 @@ impl Hints {
 
     /// Whether the line tells of a resource's progress, and of nothing else.
     fn read_line(&mut self, line: &str, next_line: &str) -> bool {
+        if line.contains('/') && self.private.len() < MOST_PRIVATE {
+            self.private.extend(Provider::private_in(line));
+        }
         let mut is_progress = false;
         for found in CUE.find_iter(line) {
             let (before, after) = (&line[..found.start()], &line[found.end()..]);

@@ -2,8 +2,9 @@
 
 use super::document::{Document, Style};
 use crate::advice::Outlook;
-use crate::matcher::{Answer, DiagnosticAnswer, Match, Status};
+use crate::matcher::{Answer, DiagnosticAnswer, Match, Status, Upstream};
 use crate::record::Verdict;
+use crate::signature::Confidence;
 use crate::terraform::head;
 
 const SHOWN_ADDRESSES: usize = 3;
@@ -54,6 +55,7 @@ fn diagnostic(document: &mut Document, found: &DiagnosticAnswer, caution: Option
         document.paragraph(caution);
     }
     found.confident().enumerate().for_each(|(rank, bug)| known_bug(document, bug, rank == 0));
+    tracker(document, &found.upstream);
     possible_fix(document, found);
     meaning(document, found);
     if found.has_leads() && found.is_explained() {
@@ -71,6 +73,19 @@ fn diagnostic(document: &mut Document, found: &DiagnosticAnswer, caution: Option
     }
     if let Some(report) = &found.report {
         document.label("Look upstream, or report it");
+        match (found.upstream.askable(), &found.upstream.cause) {
+            (Some(repository), None) => {
+                let words = &found.upstream.queries[0];
+                document.item(
+                    &format!("Add `--upstream` to look in {repository}. It sends only `{words}`."),
+                    None,
+                );
+            }
+            (None, Some(cause)) if found.upstream.repository.is_none() => {
+                document.item(&format!("No look-up with `--upstream`: {cause}"), None)
+            }
+            _ => {}
+        }
         document.item("Search GitHub:", Some(&report.search_url));
         document.item(
             "`terrata scrub` masks the names and values that it can tell; read its output before you send it.",
@@ -146,12 +161,40 @@ fn known_bug(document: &mut Document, bug: &Match, is_best: bool) {
     bug.upgrade.iter().filter(|_| is_best).for_each(|upgrade| document.code(&upgrade.snippet));
 }
 
+fn tracker(document: &mut Document, upstream: &Upstream) {
+    for hit in upstream.confident() {
+        document.label(&format!("From the tracker, not reviewed: {}", hit.title));
+        let facts = [
+            Some(format!("{}. {}.", hit.confidence.label(), hit.state.label())),
+            hit.reason.clone(),
+            hit.versions_seen(),
+        ];
+        document.item(&facts.into_iter().flatten().collect::<Vec<_>>().join(" "), Some(&hit.url));
+        hit.duplicate.iter().for_each(|url| document.item("Found through its duplicate:", Some(url)));
+        document.item(&hit.verdict_text, None);
+        for workaround in &hit.workarounds {
+            document.item(
+                &format!("Workaround: {}", workaround.text.trim_start_matches("> ")),
+                workaround.url.as_deref(),
+            );
+        }
+    }
+    let Some(outcome) = upstream.outcome() else { return };
+    document.label("The provider's tracker");
+    document.paragraph(&outcome);
+    for look_alike in upstream.hits.iter().filter(|hit| hit.confidence == Confidence::Related) {
+        document.item(&format!("Only a look-alike: {}", look_alike.title), Some(&look_alike.url));
+    }
+}
+
 fn possible_fix(document: &mut Document, found: &DiagnosticAnswer) {
     let Some(fix) = found.possible_fix() else { return };
     document.label("Possible fix");
-    // Without a match, the headline has said it.
-    let reason =
-        if found.status == Status::Known { &fix.reason } else { "Read the change before you upgrade." };
+    let reason = if found.headline.contains(&fix.reason) {
+        "Read the change before you upgrade."
+    } else {
+        &fix.reason
+    };
     document.item(reason, fix.url.as_deref());
     fix.snippet.iter().for_each(|snippet| document.code(snippet));
 }

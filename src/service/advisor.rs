@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use tokio::runtime::Builder;
+
 use super::inbox::Recorder;
-use super::{Remote, Result};
+use super::{Asker, Policy, Remote, Result, Tracker};
 use crate::audit::{AuditReport, Auditor, IgnoreList, KnownBugs, Project, ProviderBugs};
 use crate::bundle::Bundle;
 use crate::catalog::{Knowledge, Overlay};
@@ -13,6 +15,7 @@ use crate::record::Directory;
 use crate::signature::Reading;
 use crate::store::Settings;
 use crate::terraform::{LockFile, Provider, Version};
+use crate::upstream::Access;
 
 /// Its methods parse and may block, so a server calls them through [`super::Service::work`] only.
 pub struct Advisor {
@@ -46,10 +49,26 @@ impl Advisor {
         self.knowledge.directory()
     }
 
+    /// Also looks in the trackers, or has the team's server do so. For a command, since it runs a runtime of its own.
+    pub fn answer_with_upstream(&self, reading: &Reading, given: &Given, access: Access) -> Result<Answer> {
+        let mut answer = matcher::answer(&*self.knowledge, reading, given)?;
+        if let Some(remote) = &self.remote {
+            remote.complete(&mut answer, reading, given, Some(true))?;
+            return Ok(answer);
+        }
+        let inquiries = self.inquiries(reading, &answer)?;
+        let tracker = Tracker::new(Policy::Ask, access, Arc::new(Bundle::directory()));
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let answer = runtime.block_on(tracker.complete(answer, inquiries, Asker::Editor));
+        // A name that is still being resolved must not hold up the answer.
+        runtime.shutdown_background();
+        Ok(answer)
+    }
+
     pub fn answer(&self, reading: &Reading, given: &Given) -> Result<Answer> {
         let mut answer = matcher::answer(&*self.knowledge, reading, given)?;
         if let Some(remote) = &self.remote {
-            remote.complete(&mut answer, reading, given)?;
+            remote.complete(&mut answer, reading, given, None)?;
         }
         if let Some(sightings) = &self.sightings {
             sightings.note(reading, &answer);

@@ -14,6 +14,25 @@ impl Service {
         self.change(author, async move |editor| editor.save(bug, basis).await).await
     }
 
+    /// Makes a bug of a tracker's thread, or adds its error to the bug that the thread already has.
+    pub async fn keep(&self, author: &str, mut bug: Bug) -> Result<BugId> {
+        let mut basis = Basis::Unstated;
+        match self.bug(&bug.id).await {
+            Ok(mut known) if known.bug.url == bug.url => {
+                known.bug.absorb(&bug);
+                (bug, basis) = (known.bug, Basis::Revision(known.revision));
+            }
+            // The id is that of a namesake's issue.
+            Ok(_) => {
+                bug.id = format!("{}-{}", bug.provider.namespace().unwrap_or_default(), bug.id)
+                    .parse()
+                    .unwrap_or(bug.id)
+            }
+            Err(_) => {}
+        }
+        Ok(self.save(author, bug, basis).await?.bug.id)
+    }
+
     pub async fn apply(&self, author: &str, id: BugId, action: Action, basis: Basis) -> Result<StoredBug> {
         self.change(author, async move |editor| editor.apply(&id, action, basis).await).await
     }

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use super::inbox::Recorder;
 use super::workers::{Workers, detached};
-use super::{Advisor, Archive, Effort, Result};
+use super::{Advisor, Archive, Effort, Policy, Result, Tracker};
 use crate::catalog;
 use crate::index::{Index, Snapshot};
+use crate::upstream::Access;
 
 /// How often it looks for other processes' writes.
 const POLL: Duration = Duration::from_millis(250);
@@ -17,6 +18,7 @@ const LONGEST_CLOSE: Duration = Duration::from_secs(2);
 
 pub struct Service {
     archive: Archive,
+    pub tracker: Arc<Tracker>,
     pub(super) index: Arc<Index>,
     workers: Workers,
     pub(super) sightings: Option<Arc<Recorder>>,
@@ -24,11 +26,18 @@ pub struct Service {
 
 impl Service {
     /// Returns once it is ready to match.
-    pub async fn start(archive: Archive, records_sightings: bool) -> Result<Self> {
+    pub async fn start(
+        archive: Archive,
+        records_sightings: bool,
+        upstream: Policy,
+        access: Access,
+    ) -> Result<Self> {
         let Archive { store, directory, data_dir } = archive.clone();
+        let tracker = Tracker::new(upstream, access, Arc::clone(&directory));
         let index = detached(async move || Index::open(store, directory, data_dir.as_deref()).await).await?;
         Ok(Self {
             archive,
+            tracker,
             index: Arc::new(index),
             workers: Workers::start(),
             sightings: records_sightings.then(Arc::default),

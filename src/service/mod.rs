@@ -12,6 +12,7 @@ mod inbox;
 mod instance;
 mod lint;
 mod remote;
+mod tracker;
 mod workers;
 
 pub use advisor::Advisor;
@@ -22,6 +23,7 @@ pub use inbox::{Day, Inbox, Sighting};
 pub use instance::Service;
 pub use lint::Linter;
 pub use remote::{Remote, RemoteError};
+pub use tracker::{Asker, Inquiries, Policy, Tracker};
 pub use workers::Effort;
 
 use crate::audit::AuditError;
@@ -43,6 +45,8 @@ pub enum ServiceError {
     Audit(#[from] AuditError),
     #[error(transparent)]
     Remote(#[from] RemoteError),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     #[error("there is no bug {0}")]
     NoBug(BugId),
     #[error("no bug or fix of {0} is on record")]

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
 
 use crate::audit::ProviderBugs;
-use crate::matcher::{self, Answer, DiagnosticAnswer, Given, Status};
+use crate::matcher::{self, Answer, DiagnosticAnswer, Given, Status, Upstream};
 use crate::paste::NO_UNIT;
 use crate::root_cause;
 use crate::signature::Reading;
@@ -48,11 +48,21 @@ impl Remote {
     }
 
     /// Adds what the server knows to `answer`. What depends on the user's names and values stays as it is.
-    pub(super) fn complete(&self, answer: &mut Answer, reading: &Reading, given: &Given) -> Result<()> {
+    pub(super) fn complete(
+        &self,
+        answer: &mut Answer,
+        reading: &Reading,
+        given: &Given,
+        upstream: Option<bool>,
+    ) -> Result<()> {
         if answer.diagnostics.is_empty() {
             return Ok(());
         }
+        // A scrubbed error names no registry, so the server can't tell that a provider is private.
+        let mut providers = answer.diagnostics.iter().filter_map(|it| it.provider.as_ref());
+        let has_private = providers.any(|provider| given.is_private(provider, reading));
         let question = serde_json::json!({
+            "upstream": if has_private { Some(false) } else { upstream },
             "text": scrubbed_paste(answer, reading),
             "provider_version": given.bare,
             "provider_versions": given.by_provider,
@@ -67,6 +77,11 @@ impl Remote {
             let by_order = || known.diagnostics.get(at).filter(|it| it.kind == local.kind);
             if let Some(known) = by_unit.or_else(by_sample).or_else(by_order) {
                 adopt(local, known.clone());
+            }
+            if has_private && local.upstream.askable().is_some() {
+                local.upstream = Upstream::refused(
+                    "A provider in the paste is from a private registry, so nothing is sent.",
+                );
             }
         }
         answer.warnings = [matcher::warnings(reading), known.warnings].concat();
@@ -113,6 +128,7 @@ fn adopt(local: &mut DiagnosticAnswer, known: DiagnosticAnswer) {
     local.matches = known.matches;
     local.fixes = known.fixes;
     local.fix_coverage = known.fix_coverage;
+    local.upstream = known.upstream;
     local.report = known.report;
 }
 

@@ -133,7 +133,7 @@ impl From<ServiceError> for WebError {
             }
             ServiceError::Curation(error) => error.into(),
             ServiceError::Audit(_) => Self::unprocessable(error),
-            ServiceError::Remote(_) => Self::new(StatusCode::BAD_GATEWAY, error),
+            ServiceError::Io(_) | ServiceError::Remote(_) => Self::new(StatusCode::BAD_GATEWAY, error),
             ServiceError::NoBug(_) | ServiceError::NoProvider(_) => Self::not_found(error),
         }
     }

@@ -25,10 +25,11 @@ pub use server::serve;
 use self::admission::Admission;
 use self::error::WebError;
 use self::guard::Need;
+use self::identity::Viewer;
 use self::layers::same_origin_only;
 use self::metrics::Metrics;
 use crate::matcher::{Answer, Given};
-use crate::service::{Advisor, Service};
+use crate::service::{Advisor, Asker, Inquiries, Service};
 use crate::signature::Reading;
 use crate::store::Role;
 
@@ -59,12 +60,39 @@ impl App {
         })
     }
 
-    /// Answers a user's paste, and counts the answer in the metrics.
-    fn answer(&self, advisor: &Advisor, paste: &[u8], given: &Given) -> Result<Answer> {
-        let answer = advisor.answer(&Reading::from_input(paste)?, given)?;
+    /// Answers a user's paste, and counts the answer in the metrics. Any look-ups are left to be made off the worker.
+    fn answer(
+        &self,
+        advisor: &Advisor,
+        paste: &[u8],
+        given: &Given,
+        upstream: Option<bool>,
+    ) -> Result<Answered> {
+        let (reading, policy) = (Reading::from_input(paste)?, self.service.tracker.policy);
+        let mut answer = advisor.answer(&reading, given)?;
         self.metrics.count_answer(&answer);
-        Ok(answer)
+        policy.apply_to(&mut answer);
+        if !policy.looks_up(upstream) || answer.diagnostics.iter().all(|it| it.upstream.askable().is_none()) {
+            return Ok(Answered::Wholly(answer));
+        }
+        let inquiries = advisor.inquiries(&reading, &answer)?;
+        Ok(Answered::Partly(answer, inquiries))
     }
+
+    async fn complete(&self, answered: Answered, viewer: &Viewer) -> Answer {
+        let asker = if viewer.can_edit() { Asker::Editor } else { Asker::Reader };
+        match answered {
+            Answered::Wholly(answer) => answer,
+            Answered::Partly(answer, inquiries) => {
+                self.service.tracker.complete(answer, inquiries, asker).await
+            }
+        }
+    }
+}
+
+enum Answered {
+    Wholly(Answer),
+    Partly(Answer, Inquiries),
 }
 
 /// Every route belongs to exactly one group, and each group has its guard.

@@ -23,4 +23,5 @@ mod pastes;
 mod recipes;
 mod replicas;
 mod support;
+mod upstream;
 mod versions;

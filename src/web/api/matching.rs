@@ -1,8 +1,10 @@
 //! `POST /api/v1/match`.
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use axum::Extension;
 use axum::body::Bytes;
 use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode};
@@ -14,7 +16,8 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::matcher::Answer;
 use crate::service::{Advisor, Effort};
-use crate::web::{Result, Shared, WebError, input};
+use crate::web::identity::Viewer;
+use crate::web::{Answered, Result, Shared, WebError, input};
 
 const USUAL_ANSWER: usize = 8 << 10;
 
@@ -30,6 +33,8 @@ pub struct MatchRequest {
     provider_versions: Option<BTreeMap<String, String>>,
     /// The text of `.terraform.lock.hcl`.
     lock_file: Option<String>,
+    /// Whether to look for unmatched errors in their providers' trackers. Left out, the server's setting decides.
+    upstream: Option<bool>,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -37,6 +42,8 @@ pub struct MatchRequest {
 pub struct MatchQuery {
     /// For a body that is the paste itself: a version, or a comma-separated list of `namespace/type=version`.
     provider_version: Option<String>,
+    /// For a body that is the paste itself: whether to look in the providers' trackers.
+    upstream: Option<bool>,
 }
 
 /// Match a paste against the known bugs
@@ -50,6 +57,7 @@ pub struct MatchQuery {
 pub async fn match_paste(
     State(app): State<Shared>,
     Query(query): Query<MatchQuery>,
+    Extension(viewer): Extension<Viewer>,
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<Response> {
@@ -57,16 +65,24 @@ pub async fn match_paste(
         .typed_get::<ContentType>()
         .is_some_and(|kind| Mime::from(kind).essence_str() == "application/json");
     let (effort, worker_app) = (Effort::of_input(body.len()), Arc::clone(&app));
-    // One trip to a worker does it all: this is the route that bots call in bulk.
+    // Without a look-up, one trip to a worker does it all: this is the route that bots call in bulk.
     let answer = move |advisor: &Advisor| {
         let request = if is_json { MatchRequest::parse(&body)? } else { MatchRequest::default() };
         let paste = if is_json { request.text.into() } else { body };
         let version = request.provider_version.or(query.provider_version);
         let by_provider = request.provider_versions.unwrap_or_default();
         let given = input::given(version.as_deref(), &by_provider, request.lock_file.as_deref())?;
-        json(&worker_app.answer(advisor, &paste, &given)?)
+        Ok::<_, WebError>(
+            match worker_app.answer(advisor, &paste, &given, request.upstream.or(query.upstream))? {
+                Answered::Wholly(answer) => ControlFlow::Break(json(&answer)?),
+                partly => ControlFlow::Continue(partly),
+            },
+        )
     };
-    app.service.work(effort, answer).await
+    match app.service.work(effort, answer).await? {
+        ControlFlow::Break(response) => Ok(response),
+        ControlFlow::Continue(partly) => json(&app.complete(partly, &viewer).await),
+    }
 }
 
 /// As `Json` does it, but in a buffer that seldom has to grow.

@@ -88,6 +88,22 @@ pub async fn create(
     conclude(saved, EditPage { viewer, form, editing: None, draft: None, refusal: None })
 }
 
+#[derive(Deserialize)]
+pub struct KeepForm {
+    /// As JSON.
+    record: String,
+}
+
+/// Keeps a hit of a look-up. If its issue is already a bug, that is where this leads.
+pub async fn keep(
+    State(app): State<Shared>,
+    Extension(viewer): Extension<Viewer>,
+    Parsed(Form(form)): Parsed<Form<KeepForm>>,
+) -> Result<Redirect> {
+    let bug: Bug = serde_json::from_str(&form.record).map_err(WebError::unprocessable)?;
+    Ok(Redirect::to(&format!("/bugs/{}", app.service.keep(viewer.name(), bug).await?)))
+}
+
 pub async fn open(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,

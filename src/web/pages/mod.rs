@@ -46,6 +46,7 @@ pub fn read() -> Router<Shared> {
 pub fn edit() -> Router<Shared> {
     Router::new()
         .route("/new", get(edit::start).post(edit::preview))
+        .route("/new/keep", post(edit::keep))
         .route("/new/save", post(edit::create))
         .route("/bugs/{id}/edit", get(edit::open).post(edit::save))
         .route("/bugs/{id}/changes", get(history::show).post(bug::change))

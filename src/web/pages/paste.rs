@@ -16,7 +16,7 @@ use crate::record::{Certainty, Verdict};
 use crate::service::{Advisor, Effort, Freshness};
 use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
-use crate::web::{App, Result, Shared, WebError};
+use crate::web::{Answered, App, Result, Shared, WebError};
 
 #[derive(Template)]
 #[template(path = "paste.html")]
@@ -59,10 +59,23 @@ pub async fn form(State(app): State<Shared>, Extension(viewer): Extension<Viewer
 pub async fn answer(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
-    Parsed(form): Parsed<PasteForm>,
+    Parsed(mut form): Parsed<PasteForm>,
 ) -> Response {
     let (effort, worker_app) = (Effort::of_input(form.size()), Arc::clone(&app));
-    app.service.work(effort, move |advisor| answer_page(&worker_app, advisor, viewer, form)).await
+    let read = move |advisor: &Advisor| {
+        let answered = answer_form(&worker_app, advisor, &mut form);
+        form.abridge();
+        (form, answered)
+    };
+    let (form, answered) = app.service.work(effort, read).await;
+    let answer = match answered {
+        Ok(answered) => app.complete(answered, &viewer).await,
+        Err(refusal) => return paste_page(&app, viewer, form, Some(&refusal)),
+    };
+    let caution = answer.rerun.as_ref().and_then(Outlook::caution);
+    let (limit, freshness) = (SizeLimit::of(&app), app.service.freshness());
+    let page = AnswerPage { viewer, form, limit, answer, caution, freshness };
+    app.service.work(effort, move |_| super::page(&page)).await
 }
 
 /// Gives back what can be saved of a form that was not let in. The request has its two ends.
@@ -77,23 +90,10 @@ pub async fn refuse(app: &Shared, viewer: Viewer, request: Request, refusal: Web
     paste_page(app, viewer, form, Some(&refusal))
 }
 
-fn answer_page(app: &App, advisor: &Advisor, viewer: Viewer, mut form: PasteForm) -> Response {
-    let answered = answer_form(app, advisor, &mut form);
-    form.abridge();
-    match answered {
-        Ok(answer) => {
-            let caution = answer.rerun.as_ref().and_then(Outlook::caution);
-            let (limit, freshness) = (SizeLimit::of(app), app.service.freshness());
-            super::page(&AnswerPage { viewer, form, limit, answer, caution, freshness })
-        }
-        Err(refusal) => paste_page(app, viewer, form, Some(&refusal)),
-    }
-}
-
-fn answer_form(app: &App, advisor: &Advisor, form: &mut PasteForm) -> Result<Answer> {
+fn answer_form(app: &App, advisor: &Advisor, form: &mut PasteForm) -> Result<Answered> {
     form.take_in_files()?;
     let given = form.given()?;
-    app.answer(advisor, form.text.as_bytes(), &given)
+    app.answer(advisor, form.text.as_bytes(), &given, form.upstream)
 }
 
 fn paste_page(app: &App, viewer: Viewer, form: PasteForm, refusal: Option<&WebError>) -> Response {

@@ -19,6 +19,7 @@ pub struct PasteForm {
     pub text: String,
     pub provider_version: String,
     pub lock_file: String,
+    pub upstream: Option<bool>,
     /// What the user should know about how the form was read.
     pub notices: Vec<String>,
     /// Whose the bare version is, once the answer has asked.
@@ -100,6 +101,7 @@ impl PasteForm {
             "provider_version" => self.provider_version = value.into(),
             "version_of" => self.version_of = value.into(),
             "lock_file" => self.lock_file = value.into(),
+            "upstream" => self.upstream = value.parse().ok(),
             _ => {}
         }
     }
