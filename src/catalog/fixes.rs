@@ -66,7 +66,7 @@ impl ProviderFixes {
         let of_last_fix = |table: FixTable<'_>| {
             Some(Reach { version: Fix::from_row(table.0.lines().next_back()?)?.version, released: None })
         };
-        self.tables().filter_map(|table| table.reach().or_else(|| of_last_fix(table))).max()
+        self.tables().filter_map(|table| table.reach().or_else(|| of_last_fix(table))).reduce(Reach::further)
     }
 
     /// The first and last of a run of releases that the bundle lacks, unless an import has filled it.

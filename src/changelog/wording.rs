@@ -62,12 +62,12 @@ static REPLACEMENT: LazyLock<Regex> = LazyLock::new(|| {
 /// Here the fix is that a replacement does happen.
 static WANTED_REPLACEMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(?:mark|make|made|add|set|chang)\w* [^.;]{0,120}(?:force[ _-]?new|requires?[ _-]?replace)|\b(?:now|correctly|properly|should|must|to|and) (?:\w+ly |be )?(?:force|re-?create|trigger|require)|(?:not|n't|never) (?:being |be )?(?:forc|re-?creat|trigger)\w* [^.;]{0,60}(?:delet|remov|outside)|^\W*(?:\S+: )?(?:force|re-?create) |(?:delet|remov)\w+ (?:outside|externally|out.of.band)|: (?:force|re-?create) ",
+        r"(?i)force[_-]?new|requires?[_-]?replace|\b(?:mark|make|made|add|set|chang)\w* [^.;]{0,120}(?:force new|requires? replace)|(?:not|n't|never) (?:being |be |get )?(?:re-?creat|replac|forc)|\b(?:now|correctly|properly|should|must|to|and) (?:\w+ly |be )?(?:force|re-?create|trigger|require)|(?:not|n't|never) (?:being |be )?(?:forc|re-?creat|trigger)\w* [^.;]{0,60}(?:delet|remov|outside)|^\W*(?:\S+: )?(?:force|re-?create) |(?:delet|remov)\w+ (?:outside|externally|out.of.band)|: (?:force|re-?create) ",
     )
 });
 static NEEDLESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)unnecessar|unexpected|unwanted|unintend|needless|spurious|no longer|prevent|avoid|\bremov\w+ `?force",
+        r"(?i)unnecessar|unexpected|unwanted|unintend|needless|spurious|no longer|\b(?:prevent|avoid|stop|without|instead of)\w* (?:\S+ ){0,6}(?:re-?creat|replac|forc)|\b(?:remov|drop)\w* (?:the )?`?(?:force|requires)|(?:should|do|does|will|must) ?n[o']t (?:\w+ )?(?:re-?creat|replac|forc|trigger)",
     )
 });
 static PERPETUAL_DIFF: LazyLock<Regex> = LazyLock::new(|| {
@@ -78,7 +78,7 @@ static PERPETUAL_DIFF: LazyLock<Regex> = LazyLock::new(|| {
 /// Here the fix is that a difference does show, or the difference is only where something else failed.
 static OTHER_DIFF: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)drift[ -]detect|detect\w* (?:\w+ ){0,2}drift|drift (?:\w+ ){0,2}not (?:\w+ )?detect|custom\w*[ -]diff|diffs? didn't match",
+        r"(?i)drift[ -]detect|detect\w* (?:\w+ ){0,2}drift|drift (?:\w+ ){0,3}detect|custom\w*[ -]diff|diffs? didn't match",
     )
 });
 
@@ -117,6 +117,8 @@ mod tests {
             ("`size` no longer forces a new resource", Some(Symptom::ForcedReplacement)),
             ("Prevent recreation when `zone` is unset", Some(Symptom::ForcedReplacement)),
             ("Mark `zone` as ForceNew", None),
+            ("fix: `zone` ForceNew", None),
+            ("Read the size back so drift is detected", None),
             ("Fix drift detection for `size`", None),
         ] {
             assert_eq!(symptom_of(text), symptom, "{text}");

@@ -65,7 +65,8 @@ impl Fix {
             (None, Some(number)) if is_on_gitlab => format!("{repository}/-/merge_requests/{number}"),
             // GitHub sends an issue address on to the pull request of that number.
             (None, Some(number)) => format!("{repository}/issues/{number}"),
-            (None, None) => format!("{repository}/tree/v{}", self.version),
+            (None, None) if is_on_gitlab => format!("{repository}/-/releases/v{}", self.version),
+            (None, None) => format!("{repository}/releases/tag/v{}", self.version),
         }
     }
 }

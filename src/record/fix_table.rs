@@ -38,6 +38,7 @@ const REACH: &str = "# reaches: ";
 const HEADER: &str = "# version\tkind\tresource types\tattributes\tissue and PR numbers\
                       \tsymptom\tcommit\tchanged attributes\tchanged functions";
 const EMPTY: &str = "-";
+const STALE_DAYS: i32 = 365;
 
 impl Fix {
     pub fn from_row(row: &str) -> Option<Self> {
@@ -87,6 +88,18 @@ impl Fix {
     }
 }
 
+impl Reach {
+    /// The higher, unless it is much older: a stray heading in a changelog can have any number.
+    pub fn further(self, other: Self) -> Self {
+        let by_date = self.released.zip(other.released).map(|(ours, theirs)| (ours - theirs).get_days());
+        match by_date {
+            Some(days) if days > STALE_DAYS => self,
+            Some(days) if days < -STALE_DAYS => other,
+            _ => self.max(other),
+        }
+    }
+}
+
 impl<'a> FixTable<'a> {
     pub fn repository(self) -> Option<&'a str> {
         self.stated(REPOSITORY)
@@ -132,7 +145,7 @@ fn is_row(line: &&str) -> bool {
 impl FixList {
     pub fn absorb(&mut self, other: Self) {
         self.repository = other.repository.or(self.repository.take());
-        self.reach = other.reach.max(self.reach.take());
+        self.reach = other.reach.into_iter().chain(self.reach.take()).reduce(Reach::further);
         self.fixes.extend(other.fixes);
     }
 }

@@ -243,7 +243,7 @@ async fn a_known_bug_without_a_fix_shows_the_changelogs_lead() {
     let text = |version| {
         instance.pipe(&format!("match --provider-version {version}"), error("zone")).expect(0).stdout
     };
-    assert_holds(&text("1.25.0"), "Possible fix\n  - 1.30.0 fixed something about this attribute.");
+    assert_holds(&text("1.25.0"), "Possible fix\n  - 1.30.0 has a fix for `zone`.");
     assert_holds(&text("1.25.0"), "up to 1.30.0, of 2026-03-04");
     assert!(!text("1.2.0").contains("Possible fix"));
 }
@@ -274,5 +274,35 @@ async fn a_clone_that_lacks_a_file_is_read_as_far_as_it_can_be() {
     std::fs::remove_file(instance.path(&format!("repo/.git/objects/{}/{}", &blob[..2], blob[2..].trim())))
         .unwrap();
     assert_eq!(repository.fixes(), ["1.1.0 plugin-crash [acme_disk] [] []"]);
-    assert_holds(&instance.run(IMPORT).expect(0).stderr, "the clone lacks");
+    for _ in 0..2 {
+        assert_holds(&instance.run(IMPORT).expect(0).stderr, "the clone lacks");
+    }
+}
+
+#[tokio::test]
+async fn a_lone_high_tag_a_later_revert_and_a_part_of_a_name_give_nothing() {
+    let instance = Instance::empty().await;
+    let repository = Repository::new(&instance);
+    repository.edit(DISK, "Optional: true", "Optional: no").commit("Fix the size limit").git("tag v10.4.0");
+    repository.edit(DISK, "Required: true", "Required: no").commit("Fix the time_zone").git("tag v1.1.0");
+    repository.edit(DISK, "found.Pool.Name", "found.Name").commit("Fix a crash").git("tag v1.2.0");
+    repository.git("revert --no-edit HEAD").git("tag v1.2.1");
+    assert_eq!(
+        repository.fixes(),
+        ["1.1.0 null [acme_disk] [size_limit] []", "1.1.0 null [acme_disk] [] []"]
+    );
+    assert_holds(&instance.run(IMPORT).expect(0).stderr, "left out: 10.4.0");
+}
+
+#[tokio::test]
+async fn a_shallow_clone_and_another_providers_are_refused() {
+    let instance = Instance::empty().await;
+    let repository = Repository::new(&instance);
+    repository
+        .add("go.mod", "module example.com/terraform-provider-acme/v2\n")
+        .commit("Add a module")
+        .git("tag v1.1.0");
+    instance.run("import git repo --provider hashicorp/aws").fails_with("terraform-provider-acme");
+    repository.run(&["clone", "-q", "--depth=1", "--no-local", ".", "../shallow"]);
+    instance.run("import git shallow --provider example/acme").fails_with("--unshallow");
 }

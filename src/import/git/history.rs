@@ -12,6 +12,7 @@ use super::repository::{Blobs, Repository};
 use super::survey::Survey;
 use crate::changelog::entry::Reader;
 use crate::changelog::notes::{self, NotesByNumber};
+use crate::import::ImportError;
 use crate::record::Reach;
 use crate::terraform::Provider;
 
@@ -21,12 +22,15 @@ const SURVEYS: usize = 10;
 pub struct History {
     pub log: Log,
     pub releases: Vec<Release>,
+    /// The versions of the tags that are no releases.
+    pub strays: Vec<String>,
     pub layout: Layout,
     pub timelines: Timelines,
-    pub type_prefix: String,
     /// Reads a title as it would a changelog's entry.
     pub titles: Reader,
     notes: NotesByNumber,
+    /// The titles that were taken back, each with the release that did.
+    reverts: Vec<(usize, String)>,
 }
 
 impl History {
@@ -36,20 +40,23 @@ impl History {
         let releases = releases::releases(tags, &log);
         let tips: Vec<&str> = releases.iter().rev().map(|release| &*log.commits[release.tip].id).collect();
         let type_prefix = format!("{}_", provider.type_prefix().replace('-', "_"));
+        tips.first().map(|newest| check_provider(newest, &type_prefix, &repository)).transpose()?;
         let (mut blobs, mut layout) = (repository.blobs()?, Layout::default());
         for tip in tips.iter().step_by(tips.len().div_ceil(SURVEYS).max(1)) {
             layout.absorb(&Survey::of(tip, &type_prefix, &repository, &mut blobs)?);
         }
         let changelog =
             tips.first().map(|newest| changelog_at(newest, &repository, &mut blobs)).transpose()?;
+        let is_stray = |tag: &&Tag| releases.iter().all(|release| release.version != tag.version);
         let history = Self {
+            strays: tags.iter().filter(is_stray).map(|tag| tag.version.to_string()).collect(),
+            reverts: reverts(&releases, &log),
             timelines: Timelines::new(&releases, &log, &layout),
             titles: Reader::new(provider, &layout.types().collect::<Vec<_>>().join(" ")),
             notes: notes::by_number(&changelog.unwrap_or_default()),
             log,
             releases,
             layout,
-            type_prefix,
         };
         Ok((history, blobs))
     }
@@ -59,8 +66,15 @@ impl History {
         Reach { version: version.clone(), released: self.log.commits[*tip].date }
     }
 
+    /// Whether it takes a change back, or was taken back in its own release or a later one.
+    pub fn is_undone(&self, release: usize, landing: Landing) -> bool {
+        let message = self.own_message(landing);
+        message.reverted().is_some()
+            || self.reverts.iter().any(|(at, title)| *at >= release && message.is_titled(title))
+    }
+
     /// Without what the changelog says.
-    pub fn own_message(&self, landing: Landing) -> Message<'_> {
+    fn own_message(&self, landing: Landing) -> Message<'_> {
         Message::of(&self.log.commits[landing.commit], landing.merge.map(|merge| &self.log.commits[merge]))
     }
 
@@ -79,6 +93,31 @@ impl History {
         }
         Ok(message)
     }
+}
+
+fn reverts(releases: &[Release], log: &Log) -> Vec<(usize, String)> {
+    let landings =
+        releases.iter().enumerate().flat_map(|(at, release)| release.landings.iter().map(move |it| (at, it)));
+    landings
+        .filter_map(|(at, it)| Some((at, Message::of(&log.commits[it.commit], None).reverted()?.into())))
+        .collect()
+}
+
+/// Another provider's history would leave fixes and a reach that nothing takes back.
+fn check_provider(commit: &str, type_prefix: &str, repository: &Repository) -> Result<()> {
+    let module = repository.output(&["show", &format!("{commit}:go.mod")]).unwrap_or_default();
+    let Some((_, name)) = module.lines().next().and_then(|line| line.split_once("terraform-provider-"))
+    else {
+        return Ok(());
+    };
+    let holds_a_type =
+        || repository.output(&["grep", "-qIwE", &format!("{type_prefix}[a-z_]+"), commit]).is_ok();
+    if format!("{}_", name.replace(['-', '/'], "_")).starts_with(type_prefix) || holds_a_type() {
+        return Ok(());
+    }
+    Err(ImportError::Git(format!(
+        "this is terraform-provider-{name}, and has no {type_prefix}* type; check --provider"
+    )))
 }
 
 /// Older majors often have files of their own.

@@ -7,6 +7,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::go;
 use super::survey::Survey;
 
+/// Some types have attributes of these names, but in code and in messages they mostly mean something else.
+const TOO_COMMON: &str = "and create data default delete error for from import in of on provider read resource set state to update with";
+
 #[derive(Default)]
 pub struct Layout {
     types_by_file: HashMap<String, BTreeSet<String>>,
@@ -26,7 +29,8 @@ impl Layout {
             attributes.entry(name).or_default().extend(documented);
         }
         for (name, attributes) in attributes {
-            let by_solid_name = attributes.into_iter().map(|it| (it.replace('_', ""), it.clone()));
+            let telling = attributes.into_iter().filter(|it| TOO_COMMON.split(' ').all(|word| word != *it));
+            let by_solid_name = telling.map(|it| (it.replace('_', ""), it.clone()));
             self.attributes.entry(name.into()).or_default().extend(by_solid_name);
         }
     }
@@ -41,6 +45,12 @@ impl Layout {
 
     pub fn types_in(&self, path: &str) -> impl Iterator<Item = &str> {
         self.types_by_file.get(path).into_iter().flatten().map(String::as_str)
+    }
+
+    /// `names` are in lower case, without underscores.
+    pub fn attributes_called(&self, resource_type: &str, names: &[String]) -> Vec<String> {
+        let attributes = self.attributes.get(resource_type);
+        names.iter().filter_map(|name| attributes?.get(name).cloned()).collect()
     }
 
     /// The attributes of `resource_type` that are an identifier in `code`, or whole words of one.

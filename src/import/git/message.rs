@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::go;
 use super::log::Commit;
 use crate::changelog::notes::Note;
 use crate::changelog::{entry, wording};
@@ -63,16 +64,19 @@ impl<'a> Message<'a> {
     }
 
     pub fn symptom(&self) -> Option<Symptom> {
-        self.headlines().find_map(wording::symptom_of)
+        wording::symptom_of(&self.headlines().collect::<Vec<_>>().join(". "))
     }
 
-    /// The headlines as identifiers, so that "node pool" can be found as `node_pool`. A type's name is no attribute's.
-    pub fn words(&self, type_prefix: &str) -> Vec<String> {
-        let joined = |line: &str| {
-            let words = line.split(' ').filter(|word| !word.contains(type_prefix));
-            words.collect::<Vec<_>>().join("_").replace(['`', '"'], "")
-        };
-        self.headlines().map(joined).collect()
+    /// Each run of a few whole words in the headlines, joined, so that "node pool" can be found as `node_pool`.
+    pub fn names(&self) -> Vec<String> {
+        const MOST_WORDS: usize = 4;
+        let mut names = Vec::new();
+        for line in self.headlines() {
+            let words: Vec<String> =
+                go::identifiers(line).map(|word| word.to_lowercase().replace('_', "")).collect();
+            names.extend((1..=MOST_WORDS).flat_map(|length| words.windows(length)).map(<[String]>::concat));
+        }
+        names
     }
 
     /// The issues that it closes, then its pull request.

@@ -32,15 +32,9 @@ pub struct Miner<'a> {
 impl Miner<'_> {
     pub fn add_fixes(&mut self, harvest: &mut Harvest) -> Result<()> {
         let history = self.history;
-        let landings = &history.releases[self.release].landings;
-        let reverted: Vec<&str> =
-            landings.iter().filter_map(|it| history.own_message(*it).reverted()).collect();
-        for &landing in landings {
-            let message = history.own_message(landing);
-            let stands =
-                message.reverted().is_none() && !reverted.iter().any(|title| message.is_titled(title));
+        for &landing in &history.releases[self.release].landings {
             let commit = &history.log.commits[landing.commit];
-            let is_candidate = stands && !commit.code.is_empty();
+            let is_candidate = !commit.code.is_empty() && !history.is_undone(self.release, landing);
             match is_candidate.then(|| self.fix(landing)).transpose()?.flatten() {
                 Some(fix) => harvest.fixes.push((Provenance::Commit(commit.id.clone()), fix)),
                 None => harvest.skipped += 1,
@@ -70,9 +64,8 @@ impl Miner<'_> {
                 .filter(|name| layout.has(name) || layout.types().next().is_none())
                 .collect();
         }
-        let words = message.words(&self.history.type_prefix);
-        let named =
-            types.iter().flat_map(|name| layout.attributes_in(name, words.iter().map(String::as_str)));
+        let names = message.names();
+        let named = types.iter().flat_map(|name| layout.attributes_called(name, &names));
         let mut fix = Fix {
             version,
             kind,

@@ -61,6 +61,12 @@ pub async fn import(
         (run.progress)("there is no release since the last import");
         return Ok(Summary { bugs: None, fixes: Some(tally) });
     };
+    if !backlog.history.strays.is_empty() {
+        (run.progress)(&format!(
+            "these tags are out of order, and are left out: {}",
+            backlog.history.strays.join(" ")
+        ));
+    }
     let total = backlog.releases.len();
     while !backlog.releases.is_empty() {
         let mut harvest;
@@ -70,7 +76,10 @@ pub async fn import(
         preview(&harvest.fixes);
         let mut write = run.store.write().await?;
         tally += harvest.add_to(&mut write, provider).await?;
-        write.set_source_position(&source, &Vec::from_iter(backlog.position.clone()).join(" ")).await?;
+        // A fuller clone must get to read these releases again.
+        if backlog.effects.blobs.missing == 0 {
+            write.set_source_position(&source, &Vec::from_iter(backlog.position.clone()).join(" ")).await?;
+        }
         run.commit(write).await?;
         (run.progress)(&format!("read {} of {total} releases", total - backlog.releases.len()));
     }

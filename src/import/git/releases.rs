@@ -7,7 +7,7 @@ use crate::import::ImportError;
 use crate::terraform::Version;
 
 pub struct Tag {
-    version: Version,
+    pub version: Version,
     pub commit: String,
 }
 
@@ -31,6 +31,11 @@ const HABITUAL_PRE_RELEASES: usize = 5;
 
 /// Lowest first. Tags are never sorted by date.
 pub fn tags(repository: &Repository) -> Result<Vec<Tag>> {
+    if repository.output(&["rev-parse", "--is-shallow-repository"])?.trim() == "true" {
+        return Err(ImportError::Git(
+            "the clone is shallow; get its history with `git fetch --unshallow --tags`".into(),
+        ));
+    }
     let format = "--format=%(refname:strip=2) %(objectname) %(*objectname)";
     let tag = |line: &str| {
         let (name, objects) = line.split_once(' ').filter(|(name, _)| name.contains('.'))?;
@@ -66,19 +71,37 @@ pub fn releases(tags: &[Tag], log: &Log) -> Vec<Release> {
     without_strays(tips, log).into_iter().map(release).collect()
 }
 
-/// A tag that contains a higher one is a slip, or a fork's that started its numbers afresh. If most
-/// tags are like that, this is the fork.
-fn without_strays<'a>(tips: Vec<(&'a Version, usize)>, log: &Log) -> Vec<(&'a Version, usize)> {
-    let mut highest: Vec<Option<&Version>> = vec![None; log.commits.len()];
-    tips.iter().for_each(|(version, tip)| highest[*tip] = Some(version));
-    let mut inherited = vec![None; log.commits.len()];
-    for (place, commit) in log.commits.iter().enumerate() {
-        inherited[place] = commit.parents.iter().filter_map(|parent| highest[*parent]).max();
-        highest[place] = highest[place].max(inherited[place]);
+/// Where a tag contains a higher one, one of them is a slip or a fork's. The side with fewer tags gives way.
+fn without_strays<'a>(mut tips: Vec<(&'a Version, usize)>, log: &Log) -> Vec<(&'a Version, usize)> {
+    loop {
+        let inherited = highest_below(&tips, log);
+        let conflicts = || {
+            tips.iter()
+                .filter_map(|(version, tip)| Some((inherited[*tip].filter(|it| it > version)?, *version)))
+        };
+        let Some((too_high, highest_low)) = conflicts().max() else { return tips };
+        let low: Vec<&Version> =
+            conflicts().filter(|(above, _)| *above == too_high).map(|(_, low)| low).collect();
+        let high: Vec<&Version> = tips
+            .iter()
+            .map(|(version, _)| *version)
+            .filter(|it| highest_low < *it && *it <= too_high)
+            .collect();
+        let strays = if high.len() <= low.len() { high } else { low };
+        tips.retain(|(version, _)| !strays.contains(version));
     }
-    let (strays, regular): (Vec<_>, Vec<_>) =
-        tips.into_iter().partition(|(version, tip)| inherited[*tip] > Some(version));
-    if strays.len() > regular.len() { strays } else { regular }
+}
+
+/// For each commit, the highest tag among its ancestors.
+fn highest_below<'a>(tips: &[(&'a Version, usize)], log: &Log) -> Vec<Option<&'a Version>> {
+    let mut tagged = vec![None; log.commits.len()];
+    tips.iter().for_each(|(version, tip)| tagged[*tip] = Some(*version));
+    let mut below = Vec::with_capacity(log.commits.len());
+    for commit in &log.commits {
+        below
+            .push(commit.parents.iter().flat_map(|parent| [tagged[*parent], below[*parent]]).max().flatten());
+    }
+    below
 }
 
 /// The commits below `tip` that have not landed yet, parents first.
