@@ -223,9 +223,11 @@ impl DiagnosticAnswer {
             && !self.confident().next().is_some_and(has_fix)
     }
 
-    /// The strong lead, unless a match has a fix to offer.
+    /// The strong lead, unless a match has a fix to offer, or was seen to fail even after the lead.
     pub fn possible_fix(&self) -> Option<&FixLead> {
-        self.fixes.first().filter(|fix| fix.strength == Strength::Strong && self.lacks_a_fix())
+        let seen_last = self.confident().next().and_then(|bug| bug.seen_in.iter().max());
+        let strong = self.fixes.first().filter(|fix| fix.strength == Strength::Strong);
+        strong.filter(|fix| self.lacks_a_fix() && seen_last < Some(&fix.version))
     }
 
     /// Whether the user's version might make a lead strong.

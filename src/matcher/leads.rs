@@ -133,7 +133,7 @@ impl Search<'_> {
             (_, Some(attribute)) if is_named || has_kind => (Some(Ground::Diff), self.is_calm(attribute)),
             (Some(commit), None) if is_named && has_kind => (Some(Ground::Diff), self.is_calm(&commit.id)),
             (None, _) if is_named => {
-                (Some(Ground::Changelog), self.version.is_some_and(|it| has_kind || is_soon(it, fix)))
+                (Some(Ground::Changelog), self.version.is_some_and(|it| is_soon(it, fix, has_kind)))
             }
             _ if is_named || fix.attributes.iter().any(|name| is_block_of(&path, name)) => (None, false),
             _ => return None,
@@ -171,13 +171,19 @@ impl Search<'_> {
 
     fn describe(&self, lead: &Lead<'_>, strength: Strength) -> FixLead {
         let fix = lead.fix;
+        let attribute = self.signature.path().attributes().next_back().unwrap_or_default();
         let what = match (lead.tie, lead.ground) {
-            (Tie::Function, _) => "changed the function that crashed",
-            (Tie::Caller, _) => "fixed a crash in the caller of the function that crashed",
-            (Tie::AttributeAndKind, _) => "fixed this kind of error at this attribute",
-            (Tie::Attribute, Some(_)) => "fixed something about this attribute",
-            (Tie::Attribute, None) => "fixed something about this attribute or its block",
-            (Tie::Kind, _) => "fixed this kind of error in this resource type",
+            (Tie::Function, _) => "changed the function that crashed".into(),
+            (Tie::Caller, _) => "fixed a crash in the caller of the function that crashed".into(),
+            (Tie::AttributeAndKind, Some(_)) => format!("fixed this kind of error at `{attribute}`"),
+            (Tie::Attribute, Some(_)) => format!("has a fix for `{attribute}`"),
+            (Tie::AttributeAndKind | Tie::Attribute, None) => format!("has a fix for or near `{attribute}`"),
+            (Tie::Kind, _) => "fixed this kind of error in this resource type".into(),
+        };
+        // A range never selects a pre-release.
+        let constraint = match fix.version.is_stable() {
+            true => format!("\">= {}\"", fix.version),
+            false => format!("\"{}\" # a pre-release", fix.version),
         };
         let is_strong = strength == Strength::Strong;
         let doubt = if is_strong {
@@ -194,8 +200,7 @@ impl Search<'_> {
             commit: fix.commit.as_ref().map(|commit| commit.id.name.clone()),
             url: self.fixes.url(fix),
             reason: format!("{} {what}. {doubt}.", fix.version),
-            snippet: is_strong
-                .then(|| wording::requirement(self.provider, &format!("\">= {}\"", fix.version))),
+            snippet: is_strong.then(|| wording::requirement(self.provider, &constraint)),
         }
     }
 }
@@ -212,8 +217,9 @@ fn strong<'a, 'f>(leads: &'a [Lead<'f>]) -> Option<&'a Lead<'f>> {
     })
 }
 
-fn is_soon(version: &Version, fix: &Fix) -> bool {
-    fix.version.major() == version.major() && fix.version.line().1 <= version.line().1.saturating_add(SOON)
+fn is_soon(version: &Version, fix: &Fix, has_kind: bool) -> bool {
+    let ((major, minor), (fixed_major, fixed_minor)) = (version.line(), fix.version.line());
+    if has_kind { fixed_major - major <= 1 } else { fixed_major == major && fixed_minor - minor <= SOON }
 }
 
 /// A description names a nested attribute by its block, or by some of its steps.

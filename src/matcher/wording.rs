@@ -107,7 +107,7 @@ pub fn coverage(provider: &Provider, reach: Option<&Reach>, missing: Option<&[Ve
     };
     let released = released.map(|date| format!(", of {date}")).unwrap_or_default();
     let missing = missing.map(|[first, last]| format!(", but not {first} to {last}")).unwrap_or_default();
-    format!("Searched the releases up to {version}{released}{missing}. Not every fix can be told from them.")
+    format!("Searched the releases up to {version}{released}{missing}. A fix may still have been missed.")
 }
 
 pub fn reasons(signature: &Signature, candidate: &Candidate) -> Vec<String> {

@@ -195,7 +195,8 @@ fn possible_fix(document: &mut Document, found: &DiagnosticAnswer) {
     } else {
         &fix.reason
     };
-    document.item(reason, fix.url.as_deref());
+    let commit = fix.commit.as_ref().map(|id| format!(" Commit {id}.")).unwrap_or_default();
+    document.item(&format!("{reason}{commit}"), fix.url.as_deref());
     fix.snippet.iter().for_each(|snippet| document.code(snippet));
 }
 
