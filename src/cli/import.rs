@@ -78,7 +78,7 @@ pub struct SyncArguments {
     #[arg(env = "TERRATA_SOURCES")]
     sources: Option<PathBuf>,
     /// Only this provider; may be repeated
-    #[arg(long, value_name = "NAMESPACE/TYPE")]
+    #[arg(long, value_name = "NAMESPACE/TYPE", value_parser = public_provider)]
     provider: Vec<Provider>,
     /// Only the providers in this project's lock files
     #[arg(long = "for", value_name = "DIR")]
@@ -106,6 +106,15 @@ fn repository(text: &str) -> Result<String> {
         name.split('/').count() == 2 && name.chars().all(|c| c.is_ascii_alphanumeric() || "/-_.".contains(c));
     ensure!(is_valid, "write OWNER/REPO, such as hashicorp/terraform-provider-aws");
     Ok(name.into())
+}
+
+/// A provider without a source is looked for on GitHub by its name, which a private one should keep to itself.
+fn public_provider(text: &str) -> Result<Provider> {
+    ensure!(
+        !Provider::is_private(text),
+        "it is from a private registry; give it a [[source]], and name it without its host"
+    );
+    Ok(text.parse()?)
 }
 
 impl From<Kind> for Import {

@@ -23,6 +23,8 @@ pub enum ApiError {
     Rationed,
     #[error("GitHub's search timed out, so its results are incomplete")]
     Incomplete,
+    #[error("{0} of the search's results were left unread, to spare the quota")]
+    Unread(usize),
     #[error("the answer from {url} is not what GitHub's API sends: {cause}")]
     Malformed { url: String, cause: serde_json::Error },
 }

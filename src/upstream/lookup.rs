@@ -1,6 +1,7 @@
 //! Looks for one error in its provider's tracker. GitHub finds the look-alikes, and the matcher's comparison
 //! tells which of them are the same error.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::client::{ApiError, Client, Result};
@@ -15,7 +16,8 @@ use crate::terraform::Provider;
 const MOST_HITS: usize = 2;
 const MOST_OPENED_ON_SUSPICION: usize = 3;
 const MOST_LOOK_ALIKES: usize = 3;
-const RESULTS: &str = "per_page=50";
+const MOST_PAGES_OF_COMMENTS: usize = 3;
+const RESULTS: &str = "per_page=100";
 
 pub struct Inquiry {
     /// `OWNER/REPO`.
@@ -91,19 +93,26 @@ impl Inquiry {
 impl Lookup<'_> {
     /// Ends with the first query that finds the error.
     async fn search(&mut self) -> Result<()> {
-        let mut is_incomplete = false;
+        let (mut is_incomplete, mut unread_of_narrowest) = (false, None);
         for query in &self.inquiry.queries {
             self.found.is_searching = true;
             let results = self.found.repository.search(self.client, query, RESULTS).await?.content;
             self.found.is_searching = false;
             is_incomplete |= results.incomplete_results;
+            let beyond_the_page = results.total_count.saturating_sub(results.items.len());
             let suspects = self.grade_bodies(results.items, query);
-            self.grade_comments(suspects).await?;
+            let unopened = self.grade_comments(suspects).await?;
+            // The wider queries are only a second chance, and find far more than could ever be read.
+            unread_of_narrowest.get_or_insert(beyond_the_page + unopened);
             if !self.found.same.is_empty() {
                 return Ok(());
             }
         }
-        if is_incomplete { Err(ApiError::Incomplete) } else { Ok(()) }
+        match unread_of_narrowest {
+            _ if is_incomplete => Err(ApiError::Incomplete),
+            Some(unread @ 1..) => Err(ApiError::Unread(unread)),
+            _ => Ok(()),
+        }
     }
 
     /// Returns the issues that may have the error in a comment.
@@ -128,13 +137,18 @@ impl Lookup<'_> {
                 None => {}
             }
         }
-        same.sort_by_key(|(confidence, discussion)| (*confidence, discussion.issue.is_marked_duplicate()));
+        // An open thread, or the newest, is the one that a fresh regression has.
+        same.sort_by_key(|(confidence, Discussion { issue, .. })| {
+            (*confidence, issue.is_closed(), issue.is_marked_duplicate(), Reverse(issue.number))
+        });
         let best = same.into_iter().take(MOST_HITS);
         self.found.same.extend(best.map(|(_, discussion)| Sighted { discussion, original: None }));
         suspects
     }
 
-    async fn grade_comments(&mut self, suspects: Vec<Discussion>) -> Result<()> {
+    /// Returns how many it could not afford to open.
+    async fn grade_comments(&mut self, suspects: Vec<Discussion>) -> Result<usize> {
+        let unopened = suspects.len().saturating_sub(MOST_OPENED_ON_SUSPICION - self.opened_on_suspicion);
         for mut discussion in suspects {
             if self.found.same.is_empty() && self.opened_on_suspicion < MOST_OPENED_ON_SUSPICION {
                 self.opened_on_suspicion += 1;
@@ -146,7 +160,7 @@ impl Lookup<'_> {
                 None => {}
             }
         }
-        Ok(())
+        Ok(unopened)
     }
 
     /// Fetches what the threads of the same error say of a fix and of workarounds.
@@ -154,18 +168,13 @@ impl Lookup<'_> {
         let Findings { repository, same, releases, .. } = &mut *self.found;
         let client = self.client;
         for Sighted { discussion, original } in same.iter_mut() {
-            if discussion.comments.is_empty() {
-                discussion.fetch_comments(client, repository, 1).await?;
-            }
-            discussion.fetch_closers(client, repository, 1).await?;
+            complete(discussion, client, repository).await?;
             let duplicate_of =
                 Thread::read(discussion, self.inquiry.tracker(releases, self.directory)).duplicate_of;
             if let Some((number, true)) = duplicate_of
                 && let Some(issue) = repository.issue(client, number).await?
             {
-                let original = original.insert(Discussion::of(issue));
-                original.fetch_comments(client, repository, 1).await?;
-                original.fetch_closers(client, repository, 1).await?;
+                complete(original.insert(Discussion::of(issue)), client, repository).await?;
             }
         }
         if same.iter().any(|it| it.discussion.issue.is_closed() || !it.discussion.comments.is_empty()) {
@@ -181,6 +190,21 @@ impl Lookup<'_> {
         let thread = Thread::read(discussion, self.inquiry.tracker(&self.found.releases, self.directory));
         Some(self.inquiry.compare(thread.errors.iter().flat_map(|error| &error.signatures))?.confidence)
     }
+}
+
+/// Adds its comments and whatever closed it. Only GraphQL tells what it was marked a duplicate of.
+async fn complete(discussion: &mut Discussion, client: &Client<'_>, repository: &Repository) -> Result<()> {
+    if client.has_token()
+        && let Some(whole) =
+            repository.discussions(client, &[discussion.issue.number]).await?.and_then(|mut it| it.pop())
+    {
+        *discussion = whole;
+        return Ok(());
+    }
+    if discussion.comments.len() < discussion.issue.comment_count() {
+        discussion.fetch_comments(client, repository, MOST_PAGES_OF_COMMENTS).await?;
+    }
+    discussion.fetch_closers(client, repository, 1).await
 }
 
 /// A search looks at comments too, so words that the opening post lacks must be in one of those.
@@ -233,14 +257,25 @@ impl Findings {
         let page = issue
             .repository_page()
             .map_or_else(|| format!("https://github.com/{}", self.repository.name), Into::into);
-        let id = format!("{}-{}", inquiry.provider.name(), issue.number).parse().ok()?;
+        let later_error = if place == 0 {
+            String::new()
+        } else {
+            format!("-{}", error.signatures[0].fingerprint().short())
+        };
+        let id = format!("{}-{}{later_error}", inquiry.provider.name(), issue.number).parse().ok()?;
         let mut bug = deciding.record(error, id, format!("{page}/issues/{}", issue.number));
         // A thread's fix and workarounds may cover only the error that opened it.
         if place == 0 {
-            let (affected, fix) = deciding.fix(&self.releases, &page);
+            // The comments that were not read may take a fix back.
+            let is_whole = original.unwrap_or(discussion).comments.len() >= issue.comment_count();
+            let (affected, fix) =
+                if is_whole { deciding.fix(&self.releases, &page) } else { Default::default() };
             let workarounds = deciding.workarounds.iter().chain(&thread.workarounds).cloned().collect();
             let seen_in = deciding.errors.first().map(|first| first.seen_in.clone()).unwrap_or_default();
             bug.absorb(&Bug { affected, fix, workarounds, seen_in, ..bug.clone() });
+        }
+        if original.is_none() && issue.is_marked_duplicate() {
+            bug.summary = Some("It was closed as a duplicate; its page shows of which issue.".into());
         }
         let duplicate = original.and(discussion.issue.page()).map(Into::into);
         Some(Hit {

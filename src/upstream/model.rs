@@ -125,6 +125,11 @@ impl Issue {
         !matches!(self.comments, Some(Comments::Count(0)))
     }
 
+    /// As the REST API counts them.
+    pub fn comment_count(&self) -> usize {
+        if let Some(Comments::Count(count)) = self.comments { count as usize } else { 0 }
+    }
+
     /// Whether a search found its words in a comment.
     pub fn matched_in_a_comment(&self) -> bool {
         self.text_matches.iter().flatten().any(|found| found.object_type.as_deref() == Some("IssueComment"))

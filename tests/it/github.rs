@@ -226,6 +226,17 @@ async fn duplicates_transfers_edited_notes_and_the_changelog_are_followed() {
 }
 
 #[tokio::test]
+async fn a_release_that_cites_a_closed_issue_gives_its_fix_later() {
+    let github =
+        GitHub::serving(Repository { issues: vec![issue(1, error("size"))], ..Repository::default() });
+    let instance = Instance::empty().await;
+    import(&instance, &github, "").expect(0);
+    github.state().releases.push(release("v1.3.0", "* Keep the size (#1)"));
+    import(&instance, &github, "").expect(0);
+    assert_eq!(instance.export()[0]["affected"], json!([{"fixed": "1.3.0"}]));
+}
+
+#[tokio::test]
 async fn a_sync_can_be_narrowed_to_providers_or_to_a_project() {
     let (instance, github) = (Instance::empty().await, GitHub::serving(repository()));
     let private = lock_file("secret/thing", "1.0.0").replace("registry.terraform.io", "tf.example.com");

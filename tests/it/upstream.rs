@@ -98,6 +98,35 @@ async fn a_duplicate_leads_to_its_original_and_comments_count() {
 }
 
 #[tokio::test]
+async fn an_open_thread_comes_first_and_a_fix_stays_with_the_first_error() {
+    let of_tape = error("size").replace("acme_disk", "acme_tape");
+    let github = GitHub::serving(Repository {
+        issues: vec![
+            issue(1, error("size") + &of_tape),
+            issue(2, error("size")),
+            with(issue(3, error("size")), json!({"state": "open"})),
+        ],
+        comments: [(1, vec![comment("MEMBER", "Fixed in v1.3.0.")])].into(),
+        ..Repository::default()
+    });
+    let instance = Instance::empty().await;
+    assert_eq!(column(&upstream(&instance, &github, &error("size"))["hits"], "state"), ["open", "closed"]);
+    let second = &upstream(&instance, &github, &of_tape)["hits"][0];
+    assert_eq!((&second["confidence"], &second["fixed_in"]), (&json!("exact"), &Value::Null));
+    assert_ne!(second["record"]["id"], "acme-1");
+}
+
+#[tokio::test]
+async fn results_that_were_not_read_are_no_proof_of_absence() {
+    let issues = (1..=101).map(|number| issue(number, error("size.unit"))).collect();
+    let github = GitHub::serving(Repository { issues, ..Repository::default() });
+    assert_holds(
+        upstream(&Instance::empty().await, &github, &error("size"))["cause"].as_str().unwrap(),
+        "1 of the search's results",
+    );
+}
+
+#[tokio::test]
 async fn what_goes_wrong_is_a_failure_with_its_cause() {
     let instance = Instance::empty().await;
     for (mishap, cause) in [

@@ -228,6 +228,11 @@ impl Session<'_> {
             let thread = self.import.thread(discussion, filing);
             if filing.file(&mut write, &thread).await? {
                 self.position.pending.insert(discussion.issue.number);
+            } else if thread.issue.was_completed()
+                && !thread.errors.is_empty()
+                && !filing.releases.citing.contains_key(&thread.issue.number)
+            {
+                self.position.uncited.insert(thread.issue.number);
             }
         }
         while self.position.pending.len() > MOST_PENDING {

@@ -29,4 +29,6 @@ pub struct Position {
     pub unread: BTreeSet<u32>,
     /// Issues whose fix is merged or promised, and not yet released.
     pub pending: BTreeSet<u32>,
+    /// Issues that were closed as done with nothing to show for it. A release may yet cite them.
+    pub uncited: BTreeSet<u32>,
 }

@@ -1,6 +1,6 @@
 //! Fixes from a repository's releases and its changelog.
 
-use super::Session;
+use super::{Position, Session};
 use crate::import::{ImportError, changelog};
 use crate::text;
 use crate::upstream::as_changelog;
@@ -70,7 +70,9 @@ impl Session<'_> {
     /// With news of releases, the threads that wait for one are read again.
     async fn add_fixes(&mut self, changelog: &str, is_news: bool) -> Result<()> {
         if is_news {
-            self.position.unread.extend(&self.position.pending);
+            let Position { unread, pending, uncited, releases, .. } = &mut self.position;
+            unread.extend(uncited.extract_if(.., |number| releases.citing.contains_key(number)));
+            unread.extend(&*pending);
         }
         let super::Import { run, provider, .. } = self.import;
         let mut write = run.store.write().await?;
