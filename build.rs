@@ -11,6 +11,8 @@ mod diagnostic;
 mod glob;
 #[path = "src/paste/mod.rs"]
 mod paste;
+#[path = "src/plan/mod.rs"]
+mod plan;
 #[path = "src/record/mod.rs"]
 mod record;
 #[path = "src/signature/mod.rs"]

@@ -16,6 +16,7 @@ mod import;
 mod index;
 mod matcher;
 mod paste;
+mod plan;
 mod record;
 mod render;
 mod service;

@@ -185,7 +185,7 @@ impl Hints {
 
     /// Notes `event` for the address with which `before` ends. Whether that is a line of progress.
     fn follow(&mut self, before: &str, event: Event, after: &str) -> bool {
-        let Some((prefix, address)) = split_off_address(before) else { return false };
+        let Some((prefix, address)) = ResourceAddress::split_off_end(before) else { return false };
         // The plan names deposed objects too.
         if event == Event::StartsOnDeposed && !after.contains("): Destroying...") {
             return false;
@@ -200,12 +200,6 @@ fn is_terragrunts(line: &str) -> bool {
     [" tofu: ", " terraform: ", " tf-path", ".terragrunt-cache"].iter().any(|sign| line.contains(sign))
 }
 
-/// Whatever stands before the address with which `text` ends, and that address.
-fn split_off_address(text: &str) -> Option<(&str, &str)> {
-    let starts = std::iter::once(0).chain(text.match_indices([' ', '\t', '=']).map(|(at, _)| at + 1));
-    starts.map(|start| text.split_at(start)).find(|(_, candidate)| ResourceAddress::is_whole(candidate))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -213,7 +207,7 @@ mod tests {
 
     fn hints(text: &str) -> Hints {
         let mut hints = Hints::default();
-        crate::paste::blocks(text, &mut hints);
+        crate::paste::blocks(text, &mut hints, |_| ());
         hints
     }
 

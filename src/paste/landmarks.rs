@@ -67,6 +67,14 @@ const LANDMARKS: &[(&str, &[Meaning])] = &[
     (" occurred:",                 &[OpensExcerpt]),
     (" failed: ",                  &[OpensExcerpt]),
     ("Diagnostics:",               &[OpensExcerpt]),
+    // A plan.
+    ("Terraform will perform",     &[FollowsPrefix]),
+    ("OpenTofu will perform",      &[FollowsPrefix]),
+    ("updated in-place",           &[MarksField, OpensExcerpt]),
+    ("must be replaced",           &[MarksField, OpensExcerpt]),
+    ("  ~ resource \"",            &[FollowsPrefix, FollowsBreak]),
+    ("-/+ resource \"",            &[FollowsPrefix, FollowsBreak]),
+    ("+/- resource \"",            &[FollowsPrefix, FollowsBreak]),
     // A lock file, whose versions stand on lines of their own.
     ("provider \"registry",        &[OpensExcerpt]),
     // The legacy SDK's warning.

@@ -32,19 +32,22 @@ pub use unit::NO_UNIT;
 
 /// A line without its prefix, and the unit that the prefix named.
 #[derive(Debug, Clone)]
-struct Line<'a> {
-    unit: &'a str,
-    text: Cow<'a, str>,
+pub struct Line<'a> {
+    pub unit: &'a str,
+    pub text: Cow<'a, str>,
 }
 
 /// Cleans `text` and splits it into blocks, noting versions and progress lines in `hints`.
-pub fn blocks(text: &str, hints: &mut Hints) -> Vec<Block> {
+///
+/// `claim` is shown the lines of each stream first, and takes out those that are no part of any error.
+pub fn blocks(text: &str, hints: &mut Hints, claim: impl FnMut(&mut Vec<Line<'_>>)) -> Vec<Block> {
     let repaired = repair::repair(text);
     let mut lines = unwrap::lines(&repaired);
     hints.absorb(&mut lines);
     let logged = carriers::log::take(&mut lines);
-    let mut blocks: Vec<Block> =
-        prefix::lanes(&lines).iter().flat_map(|lane| carriers::blocks(lane)).collect();
+    let mut lanes = prefix::lanes(&lines);
+    lanes.iter_mut().for_each(claim);
+    let mut blocks: Vec<Block> = lanes.iter().flat_map(|lane| carriers::blocks(lane)).collect();
     blocks.extend(logged);
     if blocks.iter().any(|block| block.origin.is_bridged) {
         hints.driver = Some(Driver::Bridge);

@@ -36,9 +36,10 @@ const LEAD: usize = 1 << 10;
 const EXCERPT: usize = 256 << 10;
 /// No line or excerpt grows past this.
 const LONGEST: usize = 8 << 20;
+const LARGEST_JSON_PLAN: usize = 512 << 20;
 
-/// Shows that an open error goes on, as a long value or a stack trace does.
-const SEQUELS: &[&str] = &["cty.", " +0x"];
+/// Shows that an open error goes on, as a long value or a stack trace does; or an open plan.
+const SEQUELS: &[&str] = &["cty.", " +0x", " -> ", " unchanged "];
 
 /// Lines with one of these tell of the run, and are of use on their own.
 const HINTS: &[&str] = &[
@@ -89,7 +90,12 @@ pub fn sieve(input: impl Read, mut excerpt: impl FnMut(&str)) -> Result<(), Past
     if is_binary(&unread) {
         return Err(PasteError::Binary);
     }
-    if unread.len() <= 2 * EDGE {
+    // A plan in JSON is one value, and has to be read whole.
+    let is_json_plan = unread.len() > 2 * EDGE && is_start_of_json_plan(head(&unread, EDGE));
+    while is_json_plan && !input.has_ended() && unread.len() < LARGEST_JSON_PLAN {
+        input.read_into(&mut unread)?;
+    }
+    if unread.len() <= 2 * EDGE || (is_json_plan && input.has_ended()) {
         if unread.trim().is_empty() {
             return Err(PasteError::Empty);
         }
@@ -115,6 +121,13 @@ pub fn sieve(input: impl Read, mut excerpt: impl FnMut(&str)) -> Result<(), Past
     }
     excerpt(&(kept.text + &unread));
     Ok(())
+}
+
+fn is_start_of_json_plan(text: &str) -> bool {
+    let opens_with_brace = text.trim_start().starts_with('{') && !text.contains("\"@level\"");
+    text.contains("{\"format_version\"")
+        || (opens_with_brace
+            && ["\"format_version\"", "\"configuration\""].iter().any(|it| text.contains(it)))
 }
 
 /// Text may hold a stray control character; binary data is full of them.

@@ -87,6 +87,12 @@ impl ResourceAddress {
         Self::parser(&mut text).is_ok() && text.is_empty()
     }
 
+    /// Whatever stands before the address with which `text` ends, and that address.
+    pub fn split_off_end(text: &str) -> Option<(&str, &str)> {
+        let starts = std::iter::once(0).chain(text.match_indices([' ', '\t', '=']).map(|(at, _)| at + 1));
+        starts.map(|start| text.split_at(start)).find(|(_, candidate)| Self::is_whole(candidate))
+    }
+
     /// Reads the address that `input` should start with. If it is damaged, settles for the first
     /// thing in the same word that looks like one, or for a bare resource type.
     pub fn salvage(input: &mut &str) -> Option<Self> {

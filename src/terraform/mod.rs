@@ -69,3 +69,8 @@ pub fn humps(identifier: &str) -> impl Iterator<Item = &str> {
         })
     })
 }
+
+/// A literal, in which nothing is interpolated.
+pub fn hcl_string(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace("${", "$${").replace("%{", "%%{")
+}
