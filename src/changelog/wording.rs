@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::diagnostic::Kind;
-use crate::record::Symptom;
+use crate::signature::Symptom;
 use crate::terraform::pattern;
 
 /// Tried in order: an entry that says "crash" and quotes another error means the one that it quotes.

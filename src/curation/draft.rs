@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::CurationError;
 use crate::matcher::{Answer, Match};
 use crate::record::Bug;
-use crate::signature::{Reading, scrub};
+use crate::signature::{Exhibit, Reading, Signature};
 use crate::terraform::Provider;
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -21,40 +21,46 @@ pub struct Draft {
 
 impl Draft {
     pub fn from_paste(
-        reading: Reading,
+        reading: &Reading,
         answer: &Answer,
         provider: Option<Provider>,
     ) -> Result<Self, CurationError> {
-        let findings = reading.into_telling();
-        let first = findings
-            .first()
-            .ok_or_else(|| CurationError::Refused("the paste holds no error to make a bug from".into()))?;
-        let fingerprint = first.fingerprint.to_string();
-        let answered = answer.diagnostics.iter().find(|diagnostic| diagnostic.fingerprint == fingerprint);
+        let exhibits = reading.exhibits();
+        let signatures: Vec<&Signature> = exhibits.iter().flat_map(Exhibit::signatures).collect();
+        let first = *signatures.first().ok_or_else(|| {
+            CurationError::Refused("the paste holds no error or change to make a bug from".into())
+        })?;
+        let fingerprint = first.fingerprint().to_string();
+        let of_error = answer.diagnostics.iter().find(|diagnostic| diagnostic.fingerprint == fingerprint);
+        let of_change = || answer.changes.first().map(|it| (&it.provider, &it.provider_version));
+        let (answered_provider, version) = of_error
+            .map(|it| (&it.provider, &it.provider_version))
+            .or_else(of_change)
+            .unwrap_or((&None, &None));
         let unnamed = || "namespace/type".parse().ok();
         let provider = provider
-            .or_else(|| answered?.provider.clone())
+            .or_else(|| answered_provider.clone())
             .or_else(unnamed)
             .ok_or_else(|| CurationError::Refused("name the provider".into()))?;
-        let id = format!("{}-{}", provider.name(), first.fingerprint.short())
+        let id = format!("{}-{}", provider.name(), first.fingerprint().short())
             .parse()
             .map_err(|_| CurationError::Refused("the provider's name can't start an id".into()))?;
         let mut bug = Bug {
-            seen_in: answered.and_then(|it| it.provider_version.clone()).into_iter().collect(),
-            samples: findings.iter().map(|finding| scrub(&finding.diagnostic)).collect(),
-            ..Bug::new(id, provider, first.signature.title())
+            seen_in: version.iter().cloned().collect(),
+            symptom: first.symptom(),
+            samples: exhibits.iter().map(Exhibit::sample).collect(),
+            ..Bug::new(id, provider, first.title())
         };
         bug.leads_only = bug.is_generic();
-        let will_match = findings.iter().map(|finding| match finding.signature.is_distinctive() {
+        let will_match = signatures.iter().map(|signature| match signature.is_distinctive() {
             true => {
-                format!("{}, whatever the resource's name, indexes and values", finding.signature.title())
+                format!("{}, whatever the resource's name, indexes and values", signature.title())
             }
             false => {
-                format!("{}, but only as a lead: the error has too little detail", finding.signature.title())
+                format!("{}, but only as a lead: the error has too little detail", signature.title())
             }
         });
-        let already_matches =
-            answer.diagnostics.iter().flat_map(|diagnostic| diagnostic.confident().cloned()).collect();
+        let already_matches = answer.confident_matches().cloned().collect();
         Ok(Self { bug, will_match: will_match.collect(), already_matches })
     }
 }

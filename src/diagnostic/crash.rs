@@ -157,7 +157,7 @@ mod tests {
     use crate::paste::{Hints, blocks};
 
     fn crash(text: &str) -> Option<(Diagnostic, Crash)> {
-        let diagnostic = blocks(text, &mut Hints::default()).iter().find_map(read)?;
+        let diagnostic = blocks(text, &mut Hints::default(), |_| ()).iter().find_map(read)?;
         let Body::Crash(crash) = diagnostic.body.clone() else { return None };
         Some((diagnostic, crash))
     }

@@ -33,7 +33,7 @@ pub use trace::Frame;
 
 use crate::paste::{Block, Origin};
 use crate::terraform::cty::Value;
-use crate::terraform::{Provider, ResourceAddress};
+use crate::terraform::{AttributePath, Provider, ResourceAddress};
 
 #[derive(Debug, Clone)]
 pub struct Diagnostic {
@@ -54,6 +54,8 @@ pub struct AsPrinted {
     /// Where in the configuration, as in `main.tf line 12`.
     pub source: Option<String>,
     pub path: Option<String>,
+    /// With all of its keys.
+    pub whole_path: Option<AttributePath>,
     /// The planned and the actual value.
     pub values: Option<[Option<Value>; 2]>,
 }

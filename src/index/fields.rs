@@ -69,7 +69,7 @@ fn without_positions() -> TextOptions {
 }
 
 fn prose(entry: &Entry) -> impl Iterator<Item = &str> {
-    let errors = entry.signatures.iter().flat_map(|signature| [signature.kind.label(), signature.phrase()]);
+    let errors = entry.signatures.iter().flat_map(|signature| [signature.label(), signature.phrase()]);
     let workarounds = entry.bug.workarounds.iter().map(|workaround| workaround.text.as_str());
     let notes = entry.bug.notes.iter().map(|note| note.text.as_str());
     errors.chain(entry.bug.summary.as_deref()).chain(workarounds).chain(notes)

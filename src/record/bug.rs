@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{BugId, History, Pattern, Range};
-use crate::signature::{Reading, Signature};
+use crate::signature::{Exhibit, Reading, Signature, Symptom};
 use crate::terraform::{Provider, Version};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -19,6 +19,9 @@ pub struct Bug {
     pub title: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
+    /// For a bug that shows in a plan, and not as an error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symptom: Option<Symptom>,
     #[serde(default)]
     pub state: State,
     /// The upstream report.
@@ -129,6 +132,7 @@ impl Bug {
             provider,
             title,
             summary: None,
+            symptom: None,
             state: State::Open,
             url: None,
             opened: None,
@@ -166,9 +170,9 @@ impl Bug {
     pub fn signatures(&self) -> Vec<Signature> {
         let mut signatures = Vec::new();
         for reading in self.samples.iter().map(|sample| Reading::of(sample)) {
-            for finding in reading.into_telling() {
-                if !signatures.contains(&finding.signature) {
-                    signatures.push(finding.signature);
+            for signature in reading.exhibits().iter().flat_map(Exhibit::signatures) {
+                if !signatures.contains(signature) {
+                    signatures.push(signature.clone());
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use super::{Attribution, Bug, Directory};
 use crate::diagnostic::Kind;
-use crate::signature::{Kinship, Signature};
+use crate::signature::{Kinship, Signature, Symptom};
 use crate::terraform::{Mode, Provider};
 
 #[derive(Debug)]
@@ -18,6 +18,7 @@ impl Entry {
     /// Parses the bug's samples.
     pub fn new(mut bug: Bug, directory: &Directory) -> Self {
         let signatures = bug.signatures();
+        bug.symptom = bug.symptom.or_else(|| signatures.iter().find_map(Signature::symptom));
         bug.samples = Vec::new();
         bug.seen_in.shrink_to_fit();
         bug.affected.shrink_to_fit();
@@ -35,8 +36,14 @@ impl Entry {
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = Kind> {
-        let sampled = self.signatures.iter().map(|signature| signature.kind);
+        let sampled =
+            self.signatures.iter().filter(|it| it.symptom().is_none()).map(|signature| signature.kind);
         sampled.chain(self.bug.patterns.iter().map(|pattern| pattern.kind))
+    }
+
+    /// How it shows.
+    pub fn label(&self) -> Option<&'static str> {
+        self.kinds().next().map(Kind::label).or(self.bug.symptom.map(Symptom::label))
     }
 
     /// The resource types at fault, each once. A pattern's may hold `*`.

@@ -3,11 +3,9 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
 use crate::diagnostic::Kind;
 use crate::glob;
+use crate::signature::Symptom;
 use crate::terraform::Version;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,14 +21,6 @@ pub struct Fix {
     pub refs: Vec<u32>,
     pub symptom: Option<Symptom>,
     pub commit: Option<Commit>,
-}
-
-/// How a bug shows in a plan that does not fail.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Symptom {
-    PerpetualDiff,
-    ForcedReplacement,
 }
 
 /// What a fix's diff shows.
@@ -68,38 +58,6 @@ impl Fix {
             (None, None) if is_on_gitlab => format!("{repository}/-/releases/v{}", self.version),
             (None, None) => format!("{repository}/releases/tag/v{}", self.version),
         }
-    }
-}
-
-impl Symptom {
-    pub const ALL: [Self; 2] = [Self::PerpetualDiff, Self::ForcedReplacement];
-
-    pub fn id(self) -> &'static str {
-        match self {
-            Self::PerpetualDiff => "perpetual-diff",
-            Self::ForcedReplacement => "forced-replacement",
-        }
-    }
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::PerpetualDiff => "Perpetual diff",
-            Self::ForcedReplacement => "Needless replacement",
-        }
-    }
-}
-
-impl FromStr for Symptom {
-    type Err = ();
-
-    fn from_str(id: &str) -> Result<Self, Self::Err> {
-        Self::ALL.into_iter().find(|symptom| symptom.id() == id).ok_or(())
-    }
-}
-
-impl Display for Symptom {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.id())
     }
 }
 

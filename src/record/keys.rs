@@ -53,6 +53,15 @@ impl Key {
         self.and("within").and(provider.name())
     }
 
+    /// Changes in a plan below this top-level attribute, on its resource type or, without one, on any.
+    pub fn change(signature: &Signature) -> Self {
+        Self::change_on_any_type(signature).on(signature.resource_type())
+    }
+
+    fn change_on_any_type(signature: &Signature) -> Self {
+        Self::named("change").and(signature.path().attributes().next().unwrap_or_default())
+    }
+
     pub fn frames(signature: &Signature) -> impl Iterator<Item = Self> {
         let telling = signature.frames().first().into_iter().chain(signature.crash_site());
         telling.map(|frame| Self::named("frame").and(&frame.function))
@@ -107,9 +116,14 @@ impl Entry {
         keys.extend(self.bug.patterns.iter().map(|pattern| Key::patterns(pattern.kind)));
         for signature in &self.signatures {
             let anchor = Key::anchor(signature);
-            keys.extend([anchor, anchor.within(provider), anchor.on(signature.resource_type())]);
+            match signature.symptom() {
+                Some(_) => keys.extend([Key::change(signature), Key::change_on_any_type(signature).on(None)]),
+                None => keys.extend([anchor, anchor.within(provider), anchor.on(signature.resource_type())]),
+            }
             keys.extend(Key::phrase(signature).map(|phrase| phrase.within(provider)));
-            keys.extend(signature.resource_type().map(Key::resource_type));
+            keys.extend(
+                signature.resource_type().filter(|_| signature.symptom().is_none()).map(Key::resource_type),
+            );
             keys.extend(Key::frames(signature));
             keys.push(Key::fingerprint(&signature.fingerprint().to_string()));
         }

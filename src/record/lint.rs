@@ -2,7 +2,7 @@
 
 use super::Bug;
 use crate::paste::holds_credential;
-use crate::signature::{Reading, scrub_text};
+use crate::signature::{Exhibit, Reading, Signature, scrub_text};
 
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidBug {
@@ -58,11 +58,12 @@ impl Bug {
         let mut warnings: Vec<_> =
             self.unknown.keys().map(|field| format!("the field `{field}` is not known")).collect();
         for (number, sample) in (1..).zip(&self.samples) {
-            let findings = Reading::of(sample).findings;
-            if findings.is_empty() {
+            let reading = Reading::of(sample);
+            let signatures: Vec<_> = reading.exhibits().iter().flat_map(Exhibit::signatures).collect();
+            if signatures.is_empty() {
                 warnings.push(format!("sample {number} holds no error that Terrata can read"));
             } else if self.patterns.is_empty()
-                && !findings.iter().any(|finding| finding.signature.is_distinctive())
+                && !signatures.iter().any(|signature| signature.is_distinctive())
             {
                 warnings.push(format!("sample {number} has too little detail to be more than a lead"));
             }
@@ -95,6 +96,14 @@ impl Bug {
             (
                 !self.leads_only && self.is_generic(),
                 "its samples are too generic to match on, and give leads only; add a fuller one, or `leads_only = true`",
+            ),
+            (
+                self.signatures()
+                    .iter()
+                    .filter_map(Signature::symptom)
+                    .min_by_key(|it| Some(*it) != self.symptom)
+                    != self.symptom,
+                "a sample that is a plan goes together with its `symptom`: perpetual-diff or forced-replacement",
             ),
             (self.has_lost_characters(), LOST_CHARACTERS),
             (!self.unknown.is_empty(), "it has a field that is not known"),

@@ -15,7 +15,7 @@ mod versions;
 pub use bug::{Bug, Certainty, Evidence, Note, State, Workaround};
 pub use directory::{Attribution, Directory, Listing};
 pub use entry::{Entry, words};
-pub use fix::{Changed, Commit, Fix, Symptom};
+pub use fix::{Changed, Commit, Fix};
 pub use fix_table::{FixList, FixTable, Reach};
 pub use id::BugId;
 pub use keys::{Key, is_telling};

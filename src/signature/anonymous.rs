@@ -81,6 +81,7 @@ pub fn anonymise(diagnostic: &mut Diagnostic, names: &Names) {
                 eraser.erase_in_problem(problem, &violation.path);
             }
             as_printed.path = Some(violation.path.without_user_keys().to_string());
+            as_printed.whole_path = Some(violation.path.clone());
             eraser.erase_in_path(&mut violation.path);
         }
         Body::Conversion(conversion) => {

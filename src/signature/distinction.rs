@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Family, Place, Signature};
 use crate::diagnostic::words::Rank;
 use crate::diagnostic::{Blame, Kind, Message, Phrase};
-use crate::terraform::humps;
+use crate::terraform::{Step, humps};
 
 /// How many telling words a message needs if no resource type narrows it down.
 const WORDS_TO_STAND_ALONE: usize = 3;
@@ -22,6 +22,15 @@ impl Signature {
         let is_anywhere = is_common && !is_located && self.provider.is_none();
         let has_path = !self.path().is_empty() && !is_anywhere;
         match &self.family {
+            Family::Change(change) if change.resemblance.is_some() => has_path,
+            // People change these all the time, and any entry of a map of their own.
+            Family::Change(change) => {
+                let is_of_own_map = change.path.0.last() == Some(&Step::Element);
+                let is_top_level = change.path.0.len() == 1;
+                let words = change.path.attributes().flat_map(humps).count();
+                let is_everyday = is_of_own_map || (is_top_level && is_common);
+                has_path && !is_everyday && (is_located || words >= WORDS_TO_STAND_ALONE)
+            }
             Family::Crash(crash) => {
                 let has_own_words = !crash.is_runtime_panic() && self.phrase().split(' ').count() >= 5;
                 !crash.frames.is_empty() || (self.provider.is_some() && has_own_words)
@@ -47,6 +56,7 @@ impl Signature {
         match &self.family {
             Family::Violation(violation) => *violation.phrase == *Phrase::Changed.wording(),
             Family::Crash(crash) => crash.is_runtime_panic(),
+            Family::Change(_) => true,
             _ => false,
         }
     }

@@ -1,6 +1,6 @@
 //! What each family of errors keeps of one occurrence, once the user's names and values are gone.
 
-use super::Relation;
+use super::{Relation, Transition};
 use crate::diagnostic::{self, Body, Claim, Crash, Message, Phrase, Problem};
 use crate::terraform::cty::{Shape, Value};
 use crate::terraform::{AttributePath, Step};
@@ -13,6 +13,8 @@ pub enum Family {
     /// Crashes and messages are masked as they are read, so they are kept whole.
     Crash(Crash),
     Message(Message),
+    /// No error, but one cause of a change in a plan.
+    Change(Transition),
 }
 
 /// A rule of plan and apply that the provider broke.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
-use super::{Family, Signature};
+use super::{Family, Signature, Symptom};
 use crate::terraform::cty::Shape;
 
 /// Changes whenever an error's fingerprint or look-up keys would.
@@ -25,7 +25,7 @@ impl Signature {
         };
         let [planned, actual] = self.shapes().map(|shape| shape.map_or("", Shape::name));
         let parts = [
-            self.kind.id(),
+            self.symptom().map_or(self.kind.id(), Symptom::id),
             &place.unwrap_or_default(),
             &self.path().masked(),
             self.phrase(),

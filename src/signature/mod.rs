@@ -1,6 +1,7 @@
 //! What makes two errors the same: signatures, fingerprints, comparison, and scrubbing.
 
 mod anonymous;
+mod change;
 mod compare;
 mod distinction;
 mod family;
@@ -14,15 +15,20 @@ mod properties;
 mod public;
 mod reading;
 mod relation;
+mod resemblance;
 mod scrub;
+mod symptom;
 
+pub use change::{ChangeFinding, Transition, paths};
 pub use compare::{Comparison, Confidence, Kinship};
 pub use family::{Family, Violation};
 pub use finding::{Finding, Occurrence};
 pub use fingerprint::{ALGORITHM, Fingerprint};
-pub use reading::Reading;
+pub use reading::{Exhibit, Reading};
 pub use relation::Relation;
+pub use resemblance::Resemblance;
 pub use scrub::{scrub, scrub_text};
+pub use symptom::Symptom;
 
 use crate::diagnostic::{Blame, Diagnostic, Frame, Kind, Subject};
 use crate::terraform::cty::Shape;
@@ -83,6 +89,7 @@ impl Signature {
             Family::Violation(violation) => &violation.path,
             Family::Conversion(conversion) => &conversion.path,
             Family::Message(message) => &message.path,
+            Family::Change(change) => &change.path,
             Family::Identity(_) | Family::Crash(_) => &ROOT,
         }
     }
@@ -95,6 +102,7 @@ impl Signature {
             Family::Identity(identity) => identity.phrase,
             Family::Crash(crash) => crash.panic.as_deref().unwrap_or_default(),
             Family::Message(message) => &message.text,
+            Family::Change(change) => &change.phrase,
         }
     }
 
@@ -105,6 +113,19 @@ impl Signature {
 
     pub fn crash_site(&self) -> Option<&Frame> {
         if let Family::Crash(crash) = &self.family { crash.site() } else { None }
+    }
+
+    pub fn transition(&self) -> Option<&Transition> {
+        if let Family::Change(transition) = &self.family { Some(transition) } else { None }
+    }
+
+    /// `Some` for a change in a plan, whose `kind` then says nothing.
+    pub fn symptom(&self) -> Option<Symptom> {
+        Some(self.transition()?.symptom)
+    }
+
+    pub fn label(&self) -> &'static str {
+        self.symptom().map_or(self.kind.label(), Symptom::label)
     }
 
     /// `Some` for a message in the provider's own words.
@@ -123,7 +144,7 @@ impl Signature {
 
     /// One line that names the error, for a report or a new record.
     pub fn title(&self) -> String {
-        let kind = self.kind.label();
+        let kind = self.label();
         let what = match &self.family {
             Family::Crash(crash) if let Some(frame) = crash.site() => format!("{kind} in {}", frame.function),
             _ if !self.path().is_empty() => format!("{kind} at {}", self.path()),
@@ -139,7 +160,7 @@ impl Signature {
     /// Whether the two are one kind of error at one top-level attribute, or crashes in one function.
     pub fn is_about_the_same(&self, other: &Self) -> bool {
         let [our_site, their_site] = [self, other].map(|it| it.crash_site().map(|frame| &frame.function));
-        self.kind == other.kind
+        (self.kind, self.symptom()) == (other.kind, other.symptom())
             && self.path().attributes().next() == other.path().attributes().next()
             && our_site == their_site
     }

@@ -63,6 +63,10 @@ fn finding(form: &str, name: &str) -> Finding {
     findings.remove(0)
 }
 
+fn draft(finding: &Finding) -> Report {
+    Report::draft(&finding.signature, &super::scrub(&finding.diagnostic), None, None, None)
+}
+
 fn holds_a_name(text: &str) -> bool {
     text.to_lowercase().contains(MARK)
 }
@@ -73,23 +77,21 @@ proptest! {
     #[test]
     fn what_goes_out_unasked_holds_no_name(form in select([MARKED, UNMARKED].concat()), name in name()) {
         let finding = finding(form, &name);
-        let search = Report::draft(&finding, None, None, None).search_url;
+        let search = draft(&finding).search_url;
         let unasked = format!("{search} {}", finding.signature.public_path());
         prop_assert!(!holds_a_name(&unasked), "{unasked}");
     }
 
     #[test]
     fn the_draft_holds_no_name_that_the_paste_marks_as_one(form in select(MARKED), name in name()) {
-        let report = Report::draft(&finding(form, &name), None, None, None);
+        let report = draft(&finding(form, &name));
         prop_assert!(!holds_a_name(&report.title) && !holds_a_name(&report.body), "{}\n{}", report.title, report.body);
     }
 }
 
 #[test]
 fn a_rare_word_after_a_thing_and_a_colon_is_a_name() {
-    assert!(!holds_a_name(
-        &Report::draft(&finding("Error: unknown role: NAME", "zqcorp"), None, None, None).body
-    ));
+    assert!(!holds_a_name(&draft(&finding("Error: unknown role: NAME", "zqcorp")).body));
 }
 
 #[test]
@@ -98,5 +100,5 @@ fn keys_below_a_dynamic_attribute_are_the_users() {
                 .object.spec.values.NAME.replicas: was null, but now cty.NumberIntVal(1).";
     let finding = finding(form, "zq_payroll");
     assert_eq!(finding.signature.public_path().to_string(), "object");
-    assert!(!holds_a_name(&Report::draft(&finding, None, None, None).body));
+    assert!(!holds_a_name(&draft(&finding).body));
 }

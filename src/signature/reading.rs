@@ -6,11 +6,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Read;
 
 use super::anonymous::{anonymise, may_hold_names};
+use super::change::Changes;
 use super::names::Names;
-use super::{Finding, Occurrence, Signature};
+use super::{ChangeFinding, Finding, Occurrence, Signature};
 use crate::diagnostic::{Diagnostic, Kind};
-use crate::paste::{self, Block, Hints, NO_UNIT, PasteError, Severity};
-use crate::terraform::{ResourceAddress, Version};
+use crate::paste::{self, Block, Hints, Line, NO_UNIT, PasteError, Severity};
+use crate::plan;
+use crate::terraform::{Provider, ResourceAddress, Version};
 
 /// Distinct errors past this are only counted.
 const MOST_FINDINGS: usize = 100;
@@ -23,7 +25,12 @@ pub struct Reading {
     pub findings: Vec<Finding>,
     /// Legacy-SDK warnings that may explain the findings.
     pub warnings: Vec<Finding>,
+    /// Empty if there is an error.
+    pub changes: Vec<ChangeFinding>,
     pub omitted: usize,
+    pub omitted_changes: usize,
+    /// Why a plan in JSON could not be read.
+    pub damage: Option<String>,
     pub hints: Hints,
 }
 
@@ -32,6 +39,7 @@ pub struct Reading {
 struct Reader {
     reading: Reading,
     names: Names,
+    changes: Changes,
     /// What a log or a warning says of an error. It counts only if the error itself does not turn up.
     notes: Vec<Located>,
     /// Text that counts only if no error turns up at all.
@@ -61,26 +69,65 @@ impl Reading {
         Ok(reader.finish())
     }
 
-    /// The findings that make a record: the provider's bugs or, if there is none, every error.
-    pub fn into_telling(mut self) -> Vec<Finding> {
-        if self.findings.iter().any(Finding::is_provider_bug) {
-            self.findings.retain(Finding::is_provider_bug);
-        }
-        self.findings
+    /// What makes a record: the provider's bugs or, if there is none, every error or change.
+    pub fn exhibits(&self) -> Vec<Exhibit<'_>> {
+        let has_bugs = self.findings.iter().any(Finding::is_provider_bug);
+        let errors = self.findings.iter().filter(|finding| finding.is_provider_bug() || !has_bugs);
+        let changes = self.changes.iter().filter(|change| !change.signatures.is_empty());
+        errors.map(Exhibit::Error).chain(changes.map(Exhibit::Change)).collect()
     }
 
-    /// Each distinct error, scrubbed.
+    /// Each distinct error or change, scrubbed.
     pub fn samples(&self) -> Vec<String> {
         let mut seen = HashSet::new();
-        let samples = self.findings.iter().map(|finding| super::scrub(&finding.diagnostic));
-        samples.filter(|sample| seen.insert(sample.clone())).collect()
+        let all = self.findings.iter().map(Exhibit::Error).chain(self.changes.iter().map(Exhibit::Change));
+        all.map(|exhibit| exhibit.sample()).filter(|sample| seen.insert(sample.clone())).collect()
+    }
+}
+
+/// Something in a paste that a bug can show itself by.
+#[derive(Clone, Copy)]
+pub enum Exhibit<'a> {
+    Error(&'a Finding),
+    Change(&'a ChangeFinding),
+}
+
+impl<'a> Exhibit<'a> {
+    pub fn signatures(&self) -> &'a [Signature] {
+        match self {
+            Self::Error(finding) => std::slice::from_ref(&finding.signature),
+            Self::Change(change) => &change.signatures,
+        }
+    }
+
+    pub fn sample(&self) -> String {
+        match self {
+            Self::Error(finding) => super::scrub(&finding.diagnostic),
+            Self::Change(change) => change.scrubbed(),
+        }
+    }
+}
+
+/// Reads the plan in a stream's lines, and takes out the bodies of its resources.
+fn take_plan(lines: &mut Vec<Line<'_>>, changes: &mut Changes) {
+    let plan = plan::text::read(&lines.iter().map(|line| &*line.text).collect::<Vec<_>>());
+    for (at, change) in plan.changes {
+        // A heading may have come before its prefix was known.
+        changes.add(change, lines[at..].iter().take(3).map(|line| line.unit).max().unwrap_or(NO_UNIT));
+    }
+    for body in plan.bodies {
+        lines[body].iter_mut().for_each(|line| line.text = "".into());
     }
 }
 
 impl Reader {
     fn absorb(&mut self, text: &str) {
+        if let Some(plan) = plan::json::read(text) {
+            return self.absorb_json_plan(plan);
+        }
         let mut unsearched = Some(text);
-        for block in paste::blocks(text, &mut self.reading.hints) {
+        for block in paste::blocks(text, &mut self.reading.hints, |lines| take_plan(lines, &mut self.changes))
+        {
             let found = Diagnostic::read(&block);
             let is_last_resort =
                 found.is_empty() && self.reading.findings.is_empty() && self.unlabelled.is_none();
@@ -105,6 +152,20 @@ impl Reader {
         }
     }
 
+    fn absorb_json_plan(&mut self, plan: serde_json::Result<Vec<(plan::Change, String)>>) {
+        self.reading.damage = plan.as_ref().err().map(|error| {
+            if error.is_eof() {
+                "it is cut off".into()
+            } else {
+                format!("it is damaged at line {}", error.line())
+            }
+        });
+        for (change, source) in plan.into_iter().flatten() {
+            self.reading.hints.private.extend(Provider::private_in(&source));
+            self.changes.add(change, NO_UNIT);
+        }
+    }
+
     fn add(&mut self, diagnostic: Diagnostic, unit: &str) {
         let signature = Signature::of(&diagnostic);
         let fingerprint = signature.fingerprint();
@@ -113,7 +174,7 @@ impl Reader {
         let is_new = first_time(&mut self.seen, printing(unit));
         first_time(&mut self.seen, printing(NO_UNIT));
 
-        let Reading { findings, warnings, omitted, hints } = &mut self.reading;
+        let Reading { findings, warnings, omitted, hints, .. } = &mut self.reading;
         let list = if diagnostic.is_tolerated() { warnings } else { findings };
         let runs_the_same = |other: &str| {
             unit == other
@@ -147,6 +208,7 @@ impl Reader {
         self.absorb_notes();
         if self.reading.findings.is_empty()
             && self.reading.warnings.is_empty()
+            && self.changes.is_empty()
             && let Some((diagnostic, unit)) = self.unlabelled.take()
         {
             self.add(diagnostic, &unit);
@@ -159,6 +221,9 @@ impl Reader {
             let room = MOST_FINDINGS - reading.findings.len();
             reading.omitted += reading.warnings.len().saturating_sub(room);
             reading.findings.extend(std::mem::take(&mut reading.warnings).into_iter().take(room));
+        }
+        if reading.findings.iter().all(|finding| finding.diagnostic.is_tolerated()) {
+            (reading.changes, reading.omitted_changes) = self.changes.finish();
         }
         reading
     }

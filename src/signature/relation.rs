@@ -59,6 +59,11 @@ impl Relation {
         }
     }
 
+    /// Whether the two mean the same.
+    pub fn is_respelling(self) -> bool {
+        self.example().is_some()
+    }
+
     /// Two neutral values that relate in this way, where the real ones must not be shown.
     pub(super) fn example(self) -> Option<[Value; 2]> {
         let strings = |pair: [&str; 2]| Some(pair.map(|text| Value::String(text.into())));

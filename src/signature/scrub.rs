@@ -1,7 +1,7 @@
 //! Rewrites an error as a minimal sample: the whole signature, and none of the user's names or values.
 
 use super::anonymous::NEUTRAL_KEY;
-use super::{Reading, Relation};
+use super::{Exhibit, Reading, Relation};
 use crate::diagnostic::{Body, Diagnostic, Problem};
 use crate::terraform::cty::Value;
 use crate::terraform::{AttributePath, Step};
@@ -28,9 +28,9 @@ pub fn scrub(diagnostic: &Diagnostic) -> String {
     neutral.print()
 }
 
-/// One scrubbed sample for each error in `text` that belongs in a record.
+/// One scrubbed sample for each error or change in `text` that belongs in a record.
 pub fn scrub_text(text: &str) -> Vec<String> {
-    Reading::of(text).into_telling().iter().map(|finding| scrub(&finding.diagnostic)).collect()
+    Reading::of(text).exhibits().iter().map(Exhibit::sample).collect()
 }
 
 fn scrub_path(path: &mut AttributePath) {

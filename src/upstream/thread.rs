@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use super::model::{Comment, Issue};
 use super::statements::{Statement, announced_release, statements, workaround};
 use super::{Discussion, Releases};
+use crate::changelog::wording::symptom_of;
 use crate::paste::holds_credential;
 use crate::paste::{NO_UNIT, Release};
 use crate::record::{Bug, BugId, Certainty, Directory, Evidence, History, Range, State, Workaround};
-use crate::signature::{Confidence, Finding, Kinship, Reading, Signature, scrub};
+use crate::signature::{Confidence, Exhibit, Kinship, Reading, Signature};
 use crate::terraform::{Provider, Version};
 
 /// Whose threads are being read.
@@ -54,14 +55,21 @@ const MOST_SAMPLES: usize = 5;
 const MOST_WORKAROUNDS: usize = 3;
 
 impl Tracker<'_> {
-    fn is_after(self, finding: &Finding) -> bool {
-        let is_sought = |sought: &Signature| {
-            sought
-                .compare(&finding.signature, Kinship::Same)
-                .is_some_and(|it| it.confidence != Confidence::Related)
+    /// Many reports hold a plan only as background, so that counts only if the title is about it.
+    fn is_after(self, exhibit: Exhibit<'_>, is_about_a_plan: bool) -> bool {
+        let is_sought = |signature: &Signature| {
+            let comparison = self.sought.and_then(|sought| sought.compare(signature, Kinship::Same));
+            comparison.is_some_and(|it| it.confidence != Confidence::Related)
         };
-        let is_a_bug = finding.is_provider_bug() && finding.signature.is_distinctive();
-        !finding.diagnostic.is_tolerated() && (is_a_bug || self.sought.is_some_and(is_sought))
+        let is_a_bug = match exhibit {
+            Exhibit::Error(finding) if finding.diagnostic.is_tolerated() => return false,
+            Exhibit::Error(finding) => finding.is_provider_bug(),
+            Exhibit::Change(change) => is_about_a_plan && change.resource_type().is_some(),
+        };
+        exhibit
+            .signatures()
+            .iter()
+            .any(|signature| (is_a_bug && signature.is_distinctive()) || is_sought(signature))
     }
 }
 
@@ -182,8 +190,16 @@ impl<'a> Thread<'a> {
         let Tracker { provider, directory, .. } = tracker;
         let is_opening = self.errors.is_empty();
         let mut places = Vec::new();
-        for finding in reading.findings.iter().filter(|finding| tracker.is_after(finding)) {
-            let attribution = directory.attribute(&finding.signature);
+        let is_about_a_plan = is_opening && self.issue.title.as_deref().and_then(symptom_of).is_some();
+        let exhibits =
+            reading.findings.iter().map(Exhibit::Error).chain(reading.changes.iter().map(Exhibit::Change));
+        for exhibit in exhibits.filter(|exhibit| tracker.is_after(*exhibit, is_about_a_plan)) {
+            let signature = &exhibit.signatures()[0];
+            // In a plan, the other resources mostly follow from the first.
+            if signature.symptom().is_some() && !places.is_empty() && tracker.sought.is_none() {
+                break;
+            }
+            let attribution = directory.attribute(signature);
             // Twins share one tracker, and the error says which of them it is about.
             let provider = match (directory.kinship(attribution.as_ref(), provider), attribution) {
                 (Kinship::Twin, Some(twin)) => twin.provider,
@@ -191,8 +207,12 @@ impl<'a> Thread<'a> {
                 _ => provider.clone(),
             };
             let is_same = |known: &Signature| {
-                known.kind == finding.signature.kind
-                    && (is_opening || known.is_about_the_same(&finding.signature))
+                (known.kind, known.symptom()) == (signature.kind, signature.symptom())
+                    && known
+                        .culprit_type()
+                        .zip(signature.culprit_type())
+                        .is_none_or(|(ours, theirs)| ours == theirs)
+                    && (is_opening || known.is_about_the_same(signature))
             };
             let at =
                 self.errors.iter().position(|error| error.signatures.iter().any(is_same)).unwrap_or_else(
@@ -208,10 +228,10 @@ impl<'a> Thread<'a> {
                 );
             let error = &mut self.errors[at];
             if error.samples.len() < MOST_SAMPLES
-                && error.signatures.iter().all(|known| known.fingerprint() != finding.fingerprint)
+                && error.signatures.iter().all(|known| known.fingerprint() != signature.fingerprint())
             {
-                error.samples.push(scrub(&finding.diagnostic));
-                error.signatures.push(finding.signature.clone());
+                error.samples.push(exhibit.sample());
+                error.signatures.extend_from_slice(exhibit.signatures());
             }
             places.push(at);
         }
@@ -292,6 +312,7 @@ impl<'a> Thread<'a> {
             opened: self.issue.created_at.map(|at| jiff::tz::Offset::UTC.to_datetime(at).date()),
             seen_in: error.seen_in.clone(),
             samples: error.samples.clone(),
+            symptom: error.signatures[0].symptom(),
             unreviewed: true,
             url: Some(url),
             ..Bug::new(id, error.provider.clone(), title.unwrap_or_else(|| error.signatures[0].title()))

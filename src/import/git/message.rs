@@ -9,7 +9,7 @@ use super::log::Commit;
 use crate::changelog::notes::Note;
 use crate::changelog::{entry, wording};
 use crate::diagnostic::Kind;
-use crate::record::Symptom;
+use crate::signature::Symptom;
 use crate::terraform::pattern;
 
 static FIX: LazyLock<Regex> = LazyLock::new(|| {

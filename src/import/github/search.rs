@@ -1,4 +1,4 @@
-//! Finds the issues that hold an error, by searching for the words that errors have.
+//! Finds the issues that hold an error or a plan, by searching for the words that those have.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use crate::upstream::{ApiError, Client, Repository};
 /// A query may have five `OR`s.
 const QUERIES: [&str; 2] = [
     r#""Provider produced" OR "unexpected new value" OR "invalid result object" OR "Value Conversion Error" OR "Invalid address to set" OR "panic""#,
-    r#""upgrade resource state" OR "previously saved state" OR "resource identity" OR "goroutine""#,
+    r#""upgrade resource state" OR "previously saved state" OR "resource identity" OR "goroutine" OR "forces replacement" OR "updated in-place""#,
 ];
 /// A search gives no more than this.
 const MOST_RESULTS: usize = 1000;

@@ -65,7 +65,7 @@ fn members(signature: &Signature) -> &[String] {
         Family::Violation(violation) => &violation.null_leaves,
         Family::Conversion(conversion) => &conversion.fields,
         Family::Identity(identity) => &identity.null_leaves,
-        Family::Crash(_) | Family::Message(_) => &[],
+        Family::Crash(_) | Family::Message(_) | Family::Change(_) => &[],
     }
 }
 
@@ -73,7 +73,7 @@ fn detail(signature: &Signature) -> Option<&str> {
     match &signature.family {
         Family::Violation(violation) => violation.detail.as_deref(),
         Family::Conversion(conversion) => conversion.target.as_deref(),
-        Family::Identity(_) | Family::Crash(_) | Family::Message(_) => None,
+        Family::Identity(_) | Family::Crash(_) | Family::Message(_) | Family::Change(_) => None,
     }
 }
 

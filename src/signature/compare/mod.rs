@@ -2,6 +2,7 @@
 //!
 //! Structure alone decides whether two errors match. The score only orders equals.
 
+mod change;
 mod crash;
 mod likeness;
 mod message;
@@ -94,6 +95,8 @@ impl Signature {
             Some(grade) => {
                 self.ceiling(known, kinship).filter(|ceiling| ceiling.0 >= grade.0).unwrap_or(grade)
             }
+            // A resource type has so many changes that sharing only that makes no lead.
+            None if self.transition().or(known.transition()).is_some() => return None,
             None => related(likeness::lead(self, known)?),
         };
         Some(Comparison { confidence, score: likeness::score(self, known), reason })
@@ -104,6 +107,8 @@ impl Signature {
         match (&self.family, &known.family) {
             _ if self.kind != known.kind => None,
             (Family::Crash(ours), Family::Crash(theirs)) => crash::grade(ours, theirs),
+            (Family::Change(ours), Family::Change(theirs)) => change::grade(self, ours, known, theirs),
+            (Family::Change(_), _) | (_, Family::Change(_)) => None,
             _ => place::grade(self, known, kinship),
         }
     }
@@ -111,6 +116,9 @@ impl Signature {
     /// The best grade that the two can have, however alike they are.
     fn ceiling(&self, known: &Self, kinship: Kinship) -> Option<Grade> {
         Some(match kinship {
+            _ if self.transition().is_some() && !self.is_distinctive() => {
+                related("Such a change is mostly intended.")
+            }
             _ if !self.is_distinctive() || !known.is_distinctive() => {
                 related("The error has too little detail to tell bugs apart.")
             }

@@ -46,7 +46,7 @@ fn is_cut(signature: &Signature) -> bool {
     match &signature.family {
         Family::Violation(violation) => violation.is_cut,
         Family::Conversion(conversion) => conversion.is_cut(),
-        Family::Identity(_) | Family::Crash(_) | Family::Message(_) => false,
+        Family::Identity(_) | Family::Crash(_) | Family::Message(_) | Family::Change(_) => false,
     }
 }
 
