@@ -6,12 +6,14 @@ mod meaning;
 mod queries;
 mod report;
 mod rerun;
+mod suggestion;
 
 pub use difference::Difference;
 pub use queries::queries;
 pub use report::Report;
 pub use rerun::{Outlook, Rerun};
 use serde::{Deserialize, Serialize};
+pub use suggestion::{Suggestion, may_be_secret};
 use utoipa::ToSchema;
 
 use crate::paste::Hints;
@@ -23,6 +25,8 @@ pub struct Advice {
     pub meaning: String,
     /// What usually helps with this pattern. It is not taken from any report of this bug.
     pub general_workaround: Option<String>,
+    /// What the two values of an inconsistent result suggest.
+    pub suggestion: Option<Suggestion>,
     pub rerun: Rerun,
 }
 
@@ -33,6 +37,7 @@ impl Advice {
         Self {
             meaning,
             general_workaround: workaround.map(Into::into),
+            suggestion: Suggestion::for_error(&finding.diagnostic).filter(|_| !hints.holds_credential),
             rerun: Rerun::after(finding, hints, run),
         }
     }

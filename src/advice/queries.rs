@@ -1,7 +1,7 @@
 //! The words to search a tracker for. They hold only what can't be the user's.
 
 use crate::diagnostic::Kind;
-use crate::signature::Signature;
+use crate::signature::{Signature, Symptom};
 
 /// GitHub refuses a longer one.
 const LONGEST_QUERY: usize = 256;
@@ -34,6 +34,8 @@ pub fn queries(signature: &Signature) -> Vec<String> {
 
 fn wording(signature: &Signature) -> String {
     match (signature.kind, signature.crash_site()) {
+        _ if signature.symptom() == Some(Symptom::ForcedReplacement) => "forces replacement".into(),
+        _ if signature.symptom() == Some(Symptom::PerpetualDiff) => "updated in-place".into(),
         (_, Some(frame)) => frame.function.rsplit('.').next().unwrap_or_default().into(),
         (Kind::PluginCrash, None) if signature.phrase().is_empty() => "Plugin did not respond".into(),
         (Kind::UnknownAfterApply, _) => "invalid result object".into(),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::queries;
-use crate::signature::{Finding, Signature, scrub};
+use crate::signature::Signature;
 use crate::terraform::{Provider, Version};
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -22,7 +22,8 @@ pub struct Report {
 
 impl Report {
     pub fn draft(
-        finding: &Finding,
+        signature: &Signature,
+        sample: &str,
         provider: Option<&Provider>,
         version: Option<&Version>,
         repository: Option<&str>,
@@ -30,14 +31,13 @@ impl Report {
         let provider = provider.map_or_else(|| "(which provider?)".into(), Provider::to_string);
         let version = version.map_or_else(|| "(which version?)".into(), Version::to_string);
         let body = format!(
-            "### Provider version\n\n{provider} {version}\n\n### Error\n\nNames and values were replaced with neutral ones where they could be told from the text.\n\n```text\n{}```\n\n\
-             ### Configuration and steps to reproduce\n\n(The smallest configuration that shows it, without secrets.)\n",
-            scrub(&finding.diagnostic)
+            "### Provider version\n\n{provider} {version}\n\n### Error\n\nNames and values were replaced with neutral ones where they could be told from the text.\n\n```text\n{sample}```\n\n\
+             ### Configuration and steps to reproduce\n\n(The smallest configuration that shows it, without secrets.)\n"
         );
         let query: String =
-            form_urlencoded::byte_serialize(query(&finding.signature, repository).as_bytes()).collect();
+            form_urlencoded::byte_serialize(query(signature, repository).as_bytes()).collect();
         Self {
-            title: finding.signature.title(),
+            title: signature.title(),
             body,
             search_url: format!("https://github.com/search?type=issues&q={query}"),
             issues_url: repository.map(|repository| format!("{repository}/issues")),

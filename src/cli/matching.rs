@@ -16,13 +16,14 @@ use super::{Data, emit, emit_json, exit_code, input, note, read_paste, text_styl
 use crate::audit::{LOCK_FILE, read_lock_file};
 use crate::matcher::{self, Given, GivenVersion};
 use crate::paste::PasteError;
+use crate::plan::ChangeAction;
 use crate::render::{self, Style, printable};
 use crate::signature::Reading;
 use crate::terraform::LockFile;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A log of any size, in any rendering [default: standard input]
+    /// A log or a plan of any size, in any rendering [default: standard input]
     file: Option<PathBuf>,
     /// The version of the provider that failed; repeat it as NAMESPACE/TYPE=VERSION for several
     #[arg(long, env = "TERRATA_PROVIDER_VERSION", value_delimiter = ',', value_name = "VERSION")]
@@ -56,18 +57,22 @@ pub fn run(arguments: Arguments, data: &Data) -> Result<ExitCode> {
     // Nothing else may fail first: a reader that quits early would kill the apply that feeds it.
     let file = arguments.file.as_deref();
     let reading = if arguments.tee { read_through(file)? } else { read_paste(file)? };
-    if arguments.tee
-        && reading.findings.iter().all(|finding| finding.diagnostic.is_tolerated())
-        && arguments.format != Format::Json
-    {
+    let has_failed = reading.findings.iter().any(|finding| !finding.diagnostic.is_tolerated());
+    let may_be_silent = arguments.tee && !has_failed && arguments.format != Format::Json;
+    if may_be_silent && reading.changes.iter().all(|finding| finding.change.action != ChangeAction::Replace) {
         return Ok(ExitCode::SUCCESS);
     }
     let given = Given::new(arguments.provider_version, lock_file(arguments.lock_file.as_deref())?)?;
     let advisor = arguments.server.advisor(data)?;
-    let answer = match arguments.upstream {
+    let answer = match arguments.upstream && !may_be_silent {
         true => advisor.answer_with_upstream(&reading, &given, arguments.github.access())?,
         false => advisor.answer(&reading, &given)?,
     };
+    if may_be_silent
+        && !answer.changes.iter().any(|it| it.is_replacement() && it.confident().next().is_some())
+    {
+        return Ok(ExitCode::SUCCESS);
+    }
     emit(if arguments.tee { "\n" } else { "" })?;
     match arguments.format {
         Format::Text => emit(&render::answer(&answer, text_style()))?,
@@ -79,7 +84,10 @@ pub fn run(arguments: Arguments, data: &Data) -> Result<ExitCode> {
 
 pub fn scrub(file: Option<&Path>) -> Result<()> {
     let reading = read_paste(file)?;
-    ensure!(!reading.findings.is_empty(), "no error was found in the input");
+    ensure!(
+        !reading.findings.is_empty() || !reading.changes.is_empty(),
+        "no error was found in the input, and no change of a plan"
+    );
     emit(&printable(&reading.samples().join("\n")))?;
     matcher::warnings(&reading).iter().for_each(note);
     Ok(())

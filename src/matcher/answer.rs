@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Upstream, UpstreamStatus};
+use super::{ChangeAnswer, Upstream, UpstreamStatus};
 use crate::advice::{Advice, Difference, Outlook, Report};
 use crate::diagnostic::Kind;
 use crate::record::{BugId, Certainty, Note, Range, Verdict, Workaround};
@@ -18,6 +18,9 @@ pub struct Answer {
     pub rerun: Option<Outlook>,
     /// One for each distinct error, in the order of the paste.
     pub diagnostics: Vec<DiagnosticAnswer>,
+    /// A plan's updates and replacements, the replacements first. Empty if the paste has an error.
+    #[serde(default)]
+    pub changes: Vec<ChangeAnswer>,
     /// How many distinct errors past the first 100 are left out.
     pub omitted: usize,
     pub warnings: Vec<String>,
@@ -144,7 +147,7 @@ pub struct FixLead {
 }
 
 /// Even a strong lead is a guess, and never a match. Without the user's version, none is strong.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Strength {
     Strong,
@@ -172,6 +175,46 @@ pub struct Cause {
 }
 
 impl Answer {
+    /// Of errors and of changes.
+    pub fn confident_matches(&self) -> impl Iterator<Item = &Match> {
+        let of_errors = self.diagnostics.iter().flat_map(DiagnosticAnswer::confident);
+        of_errors.chain(self.changes.iter().flat_map(ChangeAnswer::confident))
+    }
+
+    pub fn upstreams_mut(&mut self) -> impl Iterator<Item = &mut Upstream> {
+        let of_errors = self.diagnostics.iter_mut().map(|diagnostic| &mut diagnostic.upstream);
+        of_errors.chain(self.changes.iter_mut().map(|change| &mut change.upstream))
+    }
+
+    pub fn shown_changes(&self) -> Vec<&ChangeAnswer> {
+        self.changes.iter().filter(|change| change.is_shown()).collect()
+    }
+
+    pub fn quiet_changes(&self) -> Vec<&ChangeAnswer> {
+        self.changes.iter().filter(|change| !change.is_shown()).collect()
+    }
+
+    pub fn can_look_up_quiet_changes(&self) -> bool {
+        self.quiet_changes().iter().any(|quiet| quiet.upstream.askable().is_some())
+    }
+
+    /// A count of the changes that get no more than that.
+    pub fn quiet_summary(&self) -> Option<String> {
+        let quiet = self.quiet_changes();
+        let count = |is_replacement| {
+            quiet.iter().filter(|it| it.is_replacement() == is_replacement).map(|it| it.count).sum()
+        };
+        let other = if quiet.len() < self.changes.len() { "other " } else { "" };
+        let counted = |(count, noun): (usize, &str)| {
+            (count > 0).then(|| format!("{count} {other}{noun}{}", if count == 1 { "" } else { "s" }))
+        };
+        let counts: Vec<String> = [(count(true), "replacement"), (count(false), "update")]
+            .into_iter()
+            .filter_map(counted)
+            .collect();
+        (!counts.is_empty()).then(|| format!("{}: no sign of a provider bug.", counts.join(" and ")))
+    }
+
     /// Whether a known bug explains an error. A tolerated warning is no error.
     pub fn has_confident_match(&self) -> bool {
         self.diagnostics.iter().any(|diagnostic| diagnostic.status == Status::Known)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::catalog::{Knowledge, Result};
-use crate::diagnostic::Kind;
+use crate::diagnostic::{Diagnostic, Kind};
 use crate::record::{Attribution, Entry, Key};
 use crate::signature::{Comparison, Confidence, Family, Finding, Kinship, Signature, scrub};
 
@@ -38,7 +38,9 @@ impl Candidate {
 
 struct Search<'a> {
     knowledge: &'a dyn Knowledge,
-    finding: &'a Finding,
+    signature: &'a Signature,
+    /// What patterns are tried on. A change in a plan has none.
+    diagnostic: Option<&'a Diagnostic>,
     attribution: Option<&'a Attribution>,
     found: Vec<Candidate>,
 }
@@ -48,7 +50,13 @@ pub fn find(
     finding: &Finding,
     attribution: Option<&Attribution>,
 ) -> Result<Vec<Candidate>> {
-    let mut search = Search { knowledge, finding, attribution, found: Vec::new() };
+    let mut search = Search {
+        knowledge,
+        signature: &finding.signature,
+        diagnostic: Some(&finding.diagnostic),
+        attribution,
+        found: Vec::new(),
+    };
     search.at_place()?;
     if !finding.signature.is_ordinary() && !search.found.iter().any(Candidate::is_confident) {
         search.nearby()?;
@@ -59,9 +67,20 @@ pub fn find(
     Ok(search.found)
 }
 
+pub fn find_for_change(
+    knowledge: &dyn Knowledge,
+    signature: &Signature,
+    attribution: Option<&Attribution>,
+) -> Result<Vec<Candidate>> {
+    let mut search = Search { knowledge, signature, diagnostic: None, attribution, found: Vec::new() };
+    search.consider(Key::change(signature), MOST_AT_PLACE)?;
+    search.doubt_the_ambiguous();
+    Ok(search.found)
+}
+
 impl Search<'_> {
     fn at_place(&mut self) -> Result<()> {
-        let signature = &self.finding.signature;
+        let signature = self.signature;
         let anchor = Key::anchor(signature);
         let mut keys = match (&signature.family, signature.resource_type()) {
             (Family::Crash(crash), _) if !crash.frames.is_empty() => Key::frames(signature).collect(),
@@ -74,7 +93,7 @@ impl Search<'_> {
     }
 
     fn nearby(&mut self) -> Result<()> {
-        let signature = &self.finding.signature;
+        let signature = self.signature;
         if let Some(name) = signature.resource_type() {
             self.consider(Key::resource_type(name), MOST_OF_TYPE)?;
         }
@@ -88,7 +107,7 @@ impl Search<'_> {
     }
 
     fn by_text(&mut self) -> Result<()> {
-        let signature = &self.finding.signature;
+        let signature = self.signature;
         let Some(attribution) = self.attribution.filter(|_| self.found.len() < TEXT_LEADS) else {
             return Ok(());
         };
@@ -122,14 +141,17 @@ impl Search<'_> {
     }
 
     fn compare(&self, entry: Arc<Entry>) -> Option<Candidate> {
-        let asked = &self.finding.signature;
+        let asked = self.signature;
         let kinship = entry.kinship(self.attribution, self.knowledge.directory());
         let comparisons = entry.signatures.iter().filter_map(|known| asked.compare(known, kinship));
         let best =
             comparisons.min_by(|a, b| a.confidence.cmp(&b.confidence).then(b.score.total_cmp(&a.score)));
-        let diagnostic = &self.finding.diagnostic;
-        let texts = || [scrub(diagnostic), diagnostic.as_printed.message.clone().unwrap_or_default()];
-        let fits_a_pattern = || entry.bug.patterns.iter().any(|pattern| pattern.matches(asked, texts));
+        let fits_a_pattern = || {
+            self.diagnostic.is_some_and(|diagnostic| {
+                let texts = || [scrub(diagnostic), diagnostic.as_printed.message.clone().unwrap_or_default()];
+                entry.bug.patterns.iter().any(|pattern| pattern.matches(asked, texts))
+            })
+        };
         let by_pattern = best.is_none_or(|best| best.confidence == Confidence::Related)
             && kinship < Kinship::Fork
             && fits_a_pattern();
@@ -146,7 +168,7 @@ impl Search<'_> {
 
     /// An error that names no resource type and fits bugs in several is not known to be any of them.
     fn doubt_the_ambiguous(&mut self) {
-        let signature = &self.finding.signature;
+        let signature = self.signature;
         if signature.resource_type().is_some() || signature.kind == Kind::PluginCrash {
             return;
         }

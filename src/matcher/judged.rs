@@ -6,7 +6,7 @@ use super::answer::Span;
 use super::candidates::Candidate;
 use super::{Match, wording};
 use crate::record::Verdict;
-use crate::signature::{Finding, Kinship};
+use crate::signature::{Kinship, Signature};
 use crate::terraform::Version;
 
 pub struct Judged<'a> {
@@ -15,7 +15,13 @@ pub struct Judged<'a> {
     pub verdict: Verdict,
 }
 
-impl Judged<'_> {
+impl<'a> Judged<'a> {
+    pub fn new(candidate: &'a Candidate, version: Option<&'a Version>) -> Self {
+        let verdict =
+            version.map_or(Verdict::Unknown, |version| candidate.entry.bug.history().verdict(version));
+        Self { candidate, version, verdict }
+    }
+
     /// Best first.
     pub fn order(&self, other: &Self) -> Ordering {
         let by_score = || other.candidate.comparison.score.total_cmp(&self.candidate.comparison.score);
@@ -36,7 +42,7 @@ impl Judged<'_> {
         (bug.unreviewed, Reverse(bug.opened), bug.id.as_str())
     }
 
-    pub fn describe(&self, finding: &Finding) -> Match {
+    pub fn describe(&self, signature: &Signature) -> Match {
         let Self { candidate, version, verdict } = *self;
         let can_upgrade = candidate.is_confident() && candidate.kinship < Kinship::Twin;
         let bug = &candidate.entry.bug;
@@ -47,7 +53,7 @@ impl Judged<'_> {
             provider: bug.provider.clone(),
             url: bug.url.clone(),
             confidence: candidate.comparison.confidence,
-            reasons: wording::reasons(&finding.signature, candidate),
+            reasons: wording::reasons(signature, candidate),
             verdict,
             provider_version: version.cloned(),
             verdict_text: wording::verdict(bug, version, verdict, candidate.kinship),

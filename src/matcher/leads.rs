@@ -10,7 +10,7 @@ use super::wording;
 use crate::catalog::ProviderFixes;
 use crate::diagnostic::{Frame, Kind};
 use crate::record::{Changed, Fix};
-use crate::signature::Signature;
+use crate::signature::{Signature, Symptom};
 use crate::terraform::{Mode, Provider, Version};
 
 const MOST_WEAK: usize = 4;
@@ -25,6 +25,7 @@ enum Tie {
     AttributeAndKind,
     Attribute,
     Kind,
+    Symptom,
 }
 
 /// What could make a lead strong, the surest first.
@@ -104,7 +105,24 @@ impl Search<'_> {
     }
 
     fn lead<'f>(&self, fix: &'f Fix) -> Option<Lead<'f>> {
-        self.by_function(fix).or_else(|| self.by_attribute(fix)).or_else(|| self.by_kind(fix))
+        match self.signature.symptom() {
+            Some(symptom) => self.by_symptom(fix, symptom),
+            None => self.by_function(fix).or_else(|| self.by_attribute(fix)).or_else(|| self.by_kind(fix)),
+        }
+    }
+
+    /// Most changes are intended, so a strong lead must name both the symptom and the attribute.
+    fn by_symptom<'f>(&self, fix: &'f Fix, symptom: Symptom) -> Option<Lead<'f>> {
+        let path: Vec<&str> = self.signature.path().attributes().collect();
+        let is_named = fix.attributes.iter().any(|name| name.rsplit('.').next() == path.last().copied());
+        // A diff in an attribute that can't be updated is a replacement, so maintainers call it either.
+        let fits = fix.symptom.is_some_and(|named| named == symptom || named == Symptom::PerpetualDiff);
+        if !fits || !(is_named || fix.attributes.iter().any(|name| is_block_of(&path, name))) {
+            return None;
+        }
+        let is_close = self.signature.is_distinctive()
+            && self.version.is_some_and(|version| is_soon(version, fix, false));
+        Some(Lead { fix, tie: Tie::Symptom, ground: is_named.then_some(Ground::Changelog), is_close })
     }
 
     fn by_function<'f>(&self, fix: &'f Fix) -> Option<Lead<'f>> {
@@ -178,6 +196,10 @@ impl Search<'_> {
             (Tie::AttributeAndKind, Some(_)) => format!("fixed this kind of error at `{attribute}`"),
             (Tie::Attribute, Some(_)) => format!("has a fix for `{attribute}`"),
             (Tie::AttributeAndKind | Tie::Attribute, None) => format!("has a fix for or near `{attribute}`"),
+            (Tie::Symptom, ground) => {
+                let symptom = fix.symptom.map_or("", Symptom::label).to_lowercase();
+                format!("fixed a {symptom} {} `{attribute}`", if ground.is_some() { "at" } else { "near" })
+            }
             (Tie::Kind, _) => "fixed this kind of error in this resource type".into(),
         };
         // A range never selects a pre-release.
@@ -186,10 +208,10 @@ impl Search<'_> {
             false => format!("\"{}\" # a pre-release", fix.version),
         };
         let is_strong = strength == Strength::Strong;
-        let doubt = if is_strong {
-            "Nobody has confirmed that it fixes your error"
-        } else {
-            "It may not be your bug"
+        let doubt = match lead.tie {
+            _ if !is_strong => "It may not be your bug",
+            Tie::Symptom => "Nobody has confirmed that it fixes yours",
+            _ => "Nobody has confirmed that it fixes your error",
         };
         FixLead {
             version: fix.version.clone(),

@@ -2,26 +2,30 @@
 
 mod answer;
 mod candidates;
+mod change_answer;
+mod changes;
 mod judged;
 mod leads;
 mod upstream;
 mod versions;
 mod wording;
 
-pub use answer::{Answer, DiagnosticAnswer, Match, Status};
+pub use answer::{Answer, DiagnosticAnswer, FixLead, Match, Status};
+pub use change_answer::ChangeAnswer;
 pub use upstream::{Upstream, UpstreamHit, UpstreamStatus};
 pub use versions::{Given, GivenVersion};
 pub use wording::warnings;
 
 use self::answer::Cause;
 use self::candidates::Candidate;
+use self::changes::ChangeCase;
 use self::judged::Judged;
 use self::versions::Versions;
 use crate::advice::{Advice, Difference, Outlook, Report};
 use crate::catalog::{Knowledge, Result};
 use crate::diagnostic::Blame;
 use crate::record::{Attribution, Verdict};
-use crate::signature::{Finding, Kinship, Reading, scrub};
+use crate::signature::{Finding, Kinship, Reading, Signature, scrub};
 use crate::terraform::Provider;
 
 const MOST_MATCHES: usize = 10;
@@ -33,7 +37,14 @@ pub fn answer(knowledge: &dyn Knowledge, reading: &Reading, given: &Given) -> Re
     let mut matcher = Matcher { knowledge, reading, given, versions, rerun: Outlook::after(reading) };
     let cases =
         reading.findings.iter().map(|finding| matcher.look_up(finding)).collect::<Result<Vec<_>>>()?;
-    let version_choices = matcher.assign_bare_version(&cases);
+    let changed =
+        reading.changes.iter().map(|change| matcher.look_up_change(change)).collect::<Result<Vec<_>>>()?;
+    let version_choices = if changed.is_empty() {
+        matcher.assign_bare_version(&cases)
+    } else {
+        matcher.assign_bare_version_in_plan(&changed)
+    };
+    let changes = changed.iter().map(|case| matcher.describe_change(case)).collect::<Result<_>>()?;
     let diagnostics = cases.iter().map(|case| matcher.describe(case)).collect::<Result<_>>()?;
 
     let mut warnings = wording::warnings(reading);
@@ -49,7 +60,14 @@ pub fn answer(knowledge: &dyn Knowledge, reading: &Reading, given: &Given) -> Re
             doubts.into_iter().flatten().filter(|doubt| !warnings.contains(doubt)).collect();
         warnings.extend(new);
     }
-    Ok(Answer { rerun: matcher.rerun, diagnostics, omitted: reading.omitted, warnings, version_choices })
+    Ok(Answer {
+        rerun: matcher.rerun,
+        diagnostics,
+        changes,
+        omitted: reading.omitted,
+        warnings,
+        version_choices,
+    })
 }
 
 struct Matcher<'a> {
@@ -71,7 +89,7 @@ struct Case<'a> {
 
 impl<'a> Matcher<'a> {
     fn look_up(&self, finding: &'a Finding) -> Result<Case<'a>> {
-        let attribution = self.attribute(finding);
+        let attribution = self.attribute(&finding.signature, finding.unit());
         let candidates = candidates::find(self.knowledge, finding, attribution.as_ref())?;
         let confident = candidates.iter().filter(|candidate| candidate.is_confident());
         let best = confident
@@ -95,10 +113,10 @@ impl<'a> Matcher<'a> {
     }
 
     /// A lock file or the paste may say which provider of a shared name is in use.
-    fn attribute(&self, finding: &Finding) -> Option<Attribution> {
-        let mut attribution = self.knowledge.directory().attribute(&finding.signature)?;
+    fn attribute(&self, signature: &Signature, unit: &str) -> Option<Attribution> {
+        let mut attribution = self.knowledge.directory().attribute(signature)?;
         if attribution.provider.namespace().is_none()
-            && let Some(in_use) = self.versions.namesake_in_use(&attribution.provider, finding.unit())
+            && let Some(in_use) = self.versions.namesake_in_use(&attribution.provider, unit)
         {
             attribution.provider = in_use;
         }
@@ -121,6 +139,15 @@ impl<'a> Matcher<'a> {
             }
         }
         Vec::new()
+    }
+
+    fn assign_bare_version_in_plan(&mut self, cases: &[ChangeCase<'_>]) -> Vec<Provider> {
+        let has_match = cases.iter().any(ChangeCase::is_matched);
+        let claimants = cases.iter().filter(|case| case.is_matched() || !has_match);
+        let claimants = claimants.filter_map(|case| Some((case.provider.as_ref()?, &*case.finding.units[0])));
+        let claimants: Vec<_> =
+            claimants.filter(|(provider, _)| !self.versions.is_requested(provider)).collect();
+        self.versions.assign(&claimants)
     }
 
     fn describe(&self, case: &Case<'_>) -> Result<DiagnosticAnswer> {
@@ -154,6 +181,7 @@ impl<'a> Matcher<'a> {
         };
         // An answer is passed around, so it quotes nothing from a paste that holds a secret.
         let may_quote = !self.reading.hints.holds_credential;
+        let sample = scrub(&finding.diagnostic);
         let path = || as_printed.path.clone().unwrap_or_else(|| signature.path().to_string());
         Ok(DiagnosticAnswer {
             kind: signature.kind,
@@ -171,22 +199,25 @@ impl<'a> Matcher<'a> {
             tolerated: status == Status::Tolerated,
             status,
             headline: wording::headline(status, finding, best, &fixes),
-            sample: scrub(&finding.diagnostic),
             values: Difference::in_error(&finding.diagnostic).filter(|_| may_quote),
             advice: Advice::on(finding, best.is_some(), &self.reading.hints, self.rerun.as_ref()),
             possible_causes: self.causes(finding),
-            report: is_unexplained.then(|| Report::draft(finding, provider, version, repository)),
+            report: is_unexplained.then(|| Report::draft(signature, &sample, provider, version, repository)),
+            sample,
             fixes,
             fix_coverage,
-            upstream: if is_unexplained { self.upstream_offer(case) } else { Upstream::default() },
+            upstream: if is_unexplained {
+                self.upstream_offer(signature, provider)
+            } else {
+                Upstream::default()
+            },
             matches,
         })
     }
 
-    fn upstream_offer(&self, case: &Case<'_>) -> Upstream {
-        let provider = case.provider.as_ref();
+    fn upstream_offer(&self, signature: &Signature, provider: Option<&Provider>) -> Upstream {
         let is_private = provider.is_some_and(|provider| self.given.is_private(provider, self.reading));
-        Upstream::offer(&case.finding.signature, provider, is_private, self.knowledge.directory())
+        Upstream::offer(signature, provider, is_private, self.knowledge.directory())
     }
 
     fn matches(&self, case: &Case<'_>) -> Vec<Match> {
@@ -195,18 +226,14 @@ impl<'a> Matcher<'a> {
         judged.sort_by(Judged::order);
         let (matches, leads) = judged.split_at(judged.partition_point(|it| it.candidate.is_confident()));
         let shown = matches.iter().take(MOST_MATCHES).chain(leads.iter().take(MOST_LEADS));
-        shown.map(|judged| judged.describe(case.finding)).collect()
+        shown.map(|judged| judged.describe(&case.finding.signature)).collect()
     }
 
     fn judge<'c>(&'c self, candidate: &'c Candidate, finding: &Finding) -> Judged<'c> {
         let bug = &candidate.entry.bug;
         let is_users_provider = matches!(candidate.kinship, Kinship::Same | Kinship::Unknown);
         let version = is_users_provider.then(|| self.versions.of(&bug.provider, finding.unit())).flatten();
-        Judged {
-            candidate,
-            version,
-            verdict: version.map_or(Verdict::Unknown, |version| bug.history().verdict(version)),
-        }
+        Judged::new(candidate, version)
     }
 
     /// Legacy-SDK warnings, those about the same resource type first.

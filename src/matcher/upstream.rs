@@ -65,9 +65,7 @@ impl Upstream {
         let queries = queries(signature);
         let cause = match provider.map(|provider| directory.tracker(provider)) {
             _ if is_private => "The provider is from a private registry, so nothing is sent.",
-            _ if queries.is_empty() || !signature.is_distinctive() => {
-                "The error has too little detail to look for."
-            }
+            _ if queries.is_empty() || !signature.is_distinctive() => "It has too little detail to look for.",
             Some(repository @ Some(_)) => return Self { repository, queries, ..Self::default() },
             Some(None) if provider.and_then(Provider::namespace).is_some() => {
                 "The provider's tracker is not on GitHub."
@@ -100,9 +98,9 @@ impl Upstream {
             UpstreamStatus::Found => {
                 self.cause.as_ref().map(|cause| format!("Not all of the thread could be read: {cause}."))
             }
-            UpstreamStatus::None => Some(format!("A search of {repository} found no report of this error.")),
+            UpstreamStatus::None => Some(format!("A search of {repository} found no report of this.")),
             UpstreamStatus::Failed => {
-                Some(format!("The look-up in {repository} failed, so the error may still be there: {cause}."))
+                Some(format!("The look-up in {repository} failed, so a report may still be there: {cause}."))
             }
         }
     }
@@ -123,7 +121,7 @@ impl UpstreamHit {
             title: bug.title.clone(),
             state: bug.state,
             confidence: comparison.confidence,
-            reason: comparison.reason.map(Into::into),
+            reason: bug.summary.clone().or(comparison.reason.map(Into::into)),
             duplicate,
             seen_in: bug.seen_in.clone(),
             fixed_in: bug.history().fix_for(version).cloned(),

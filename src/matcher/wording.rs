@@ -126,6 +126,7 @@ pub fn reasons(signature: &Signature, candidate: &Candidate) -> Vec<String> {
         _ if candidate.by_pattern => {
             Some("The error fits the pattern of this bug, which spans resource types.".into())
         }
+        Confidence::Likely if signature.symptom().is_some() => Some(format!("The same change {}.", place())),
         Confidence::Exact if signature.kind == Kind::PluginCrash => {
             Some(format!("The same crash {}.", place()))
         }
@@ -144,13 +145,17 @@ pub fn warnings(reading: &Reading) -> Vec<String> {
             reading.omitted
         )
     };
-    reading
-        .hints
-        .holds_credential
-        .then(|| credential.into())
-        .into_iter()
-        .chain((reading.omitted > 0).then(omitted))
-        .collect()
+    let changes =
+        || format!("{} more changes are not shown; paste fewer at a time.", reading.omitted_changes);
+    let warnings = [
+        reading.hints.holds_credential.then(|| credential.into()),
+        (reading.omitted > 0).then(omitted),
+        (reading.omitted_changes > 0).then(changes),
+        reading.damage.as_ref().map(|cause| {
+            format!("This looks like a plan in JSON, but {cause}, so nothing was read from it.")
+        }),
+    ];
+    warnings.into_iter().flatten().collect()
 }
 
 pub fn whose_version(version: &Version, choices: &[Provider]) -> Option<String> {

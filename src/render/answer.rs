@@ -12,7 +12,7 @@ const LONGEST_QUOTE: usize = 400;
 
 pub fn answer(answer: &Answer, style: Style) -> String {
     let mut document = Document::new(style);
-    if answer.diagnostics.is_empty() {
+    if answer.diagnostics.is_empty() && answer.changes.is_empty() {
         document.heading("No error was found in the input.");
     }
     if let Some(outlook) = &answer.rerun {
@@ -24,6 +24,7 @@ pub fn answer(answer: &Answer, style: Style) -> String {
     }
     let caution = answer.rerun.as_ref().and_then(Outlook::caution);
     answer.diagnostics.iter().for_each(|found| diagnostic(&mut document, found, caution));
+    super::changes::changes(&mut document, answer);
     document.finish()
 }
 
@@ -41,7 +42,7 @@ fn rerun(document: &mut Document, outlook: &Outlook) {
 }
 
 /// The first few, as code.
-fn some_of(names: &[String]) -> Option<String> {
+pub(super) fn some_of(names: &[String]) -> Option<String> {
     let (shown, others) = names.split_at(names.len().min(SHOWN_ADDRESSES));
     let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
     (!shown.is_empty()).then(|| format!("`{}`{more}", shown.join("`, `")))
@@ -132,7 +133,7 @@ fn shortened(text: &str) -> String {
     format!("{}{}", head(text, LONGEST_QUOTE), if text.len() > LONGEST_QUOTE { "…" } else { "" })
 }
 
-fn known_bug(document: &mut Document, bug: &Match, is_best: bool) {
+pub(super) fn known_bug(document: &mut Document, bug: &Match, is_best: bool) {
     document.label(&format!("{}{}: {}", if is_best { "" } else { "Also " }, bug.id, bug.title));
     let review = if bug.unreviewed { " Imported and not yet reviewed." } else { "" };
     document
@@ -161,7 +162,7 @@ fn known_bug(document: &mut Document, bug: &Match, is_best: bool) {
     bug.upgrade.iter().filter(|_| is_best).for_each(|upgrade| document.code(&upgrade.snippet));
 }
 
-fn tracker(document: &mut Document, upstream: &Upstream) {
+pub(super) fn tracker(document: &mut Document, upstream: &Upstream) {
     for hit in upstream.confident() {
         document.label(&format!("From the tracker, not reviewed: {}", hit.title));
         let facts = [
@@ -208,6 +209,7 @@ fn meaning(document: &mut Document, found: &DiagnosticAnswer) {
         .general_workaround
         .iter()
         .for_each(|text| document.paragraph(&format!("General advice: {text}")));
+    super::changes::suggestions(document, found.advice.suggestion.as_slice());
     if !found.possible_causes.is_empty() {
         document.label("Possible causes: warnings that Terraform tolerated earlier");
         found.possible_causes.iter().for_each(|cause| document.item(&cause.title, None));

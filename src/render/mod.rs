@@ -2,6 +2,7 @@
 
 mod answer;
 mod audit;
+mod changes;
 mod document;
 mod sarif;
 

@@ -56,7 +56,7 @@ impl Advisor {
             remote.complete(&mut answer, reading, given, Some(true))?;
             return Ok(answer);
         }
-        let inquiries = self.inquiries(reading, &answer)?;
+        let inquiries = self.inquiries(reading, &answer, true)?;
         let tracker = Tracker::new(Policy::Ask, access, Arc::new(Bundle::directory()));
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let answer = runtime.block_on(tracker.complete(answer, inquiries, Asker::Editor));
@@ -79,7 +79,7 @@ impl Advisor {
     /// The record that a paste would make. `provider` is needed only if the error does not show it.
     pub fn draft(&self, reading: Reading, provider: Option<Provider>) -> Result<Draft> {
         let answer = matcher::answer(&*self.knowledge, &reading, &Given::default())?;
-        Ok(Draft::from_paste(reading, &answer, provider)?)
+        Ok(Draft::from_paste(&reading, &answer, provider)?)
     }
 
     /// `provider` may be a former address or a bare name.

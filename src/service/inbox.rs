@@ -9,11 +9,11 @@ use utoipa::ToSchema;
 
 use super::{Advisor, Effort, Result, Service};
 use crate::diagnostic::Kind;
-use crate::matcher::{Answer, DiagnosticAnswer, Status};
+use crate::matcher::{Answer, Status};
 use crate::record::Key;
-use crate::signature::{Reading, Signature};
+use crate::signature::{Reading, Signature, Symptom};
 use crate::store::{DayRow, SightingRow, StoreError};
-use crate::terraform::head;
+use crate::terraform::{Provider, head};
 
 #[derive(Serialize, ToSchema)]
 pub struct Inbox {
@@ -28,6 +28,8 @@ pub struct Inbox {
 pub struct Sighting {
     pub fingerprint: String,
     pub kind: String,
+    /// For a change in a plan, whose `kind` is `other`.
+    pub symptom: Option<Symptom>,
     pub provider: Option<String>,
     pub resource_type: Option<String>,
     pub path: Option<String>,
@@ -39,7 +41,8 @@ pub struct Sighting {
 impl Sighting {
     /// A newer binary may have stored a kind that this one does not know.
     pub fn kind_label(&self) -> &str {
-        self.kind.parse::<Kind>().map_or(&self.kind, |kind| kind.label())
+        let of_kind = self.kind.parse::<Kind>().map_or(&*self.kind, |kind| kind.label());
+        self.symptom.map_or(of_kind, |symptom| symptom.label())
     }
 }
 
@@ -80,8 +83,19 @@ impl Recorder {
         for (finding, diagnostic) in reading.findings.iter().zip(&answer.diagnostics) {
             match diagnostic.status {
                 Status::Known => unsaved.answered += 1,
-                Status::Unknown | Status::Unclear => unsaved.sight(&finding.signature, diagnostic),
+                Status::Unknown | Status::Unclear => {
+                    unsaved.sight(&finding.signature, diagnostic.provider.as_ref())
+                }
                 Status::NotAProviderBug | Status::Tolerated => continue,
+            }
+            unsaved.asked += 1;
+        }
+        for (finding, change) in
+            reading.changes.iter().zip(&answer.changes).filter(|(_, change)| change.is_suspect)
+        {
+            match finding.main_signature().filter(|_| change.confident().next().is_none()) {
+                Some(signature) => unsaved.sight(signature, change.provider.as_ref()),
+                None => unsaved.answered += 1,
             }
             unsaved.asked += 1;
         }
@@ -93,22 +107,23 @@ impl Recorder {
 }
 
 impl Unsaved {
-    fn sight(&mut self, signature: &Signature, diagnostic: &DiagnosticAnswer) {
-        if let Some(sighting) = self.sightings.get_mut(&diagnostic.fingerprint) {
+    fn sight(&mut self, signature: &Signature, provider: Option<&Provider>) {
+        let fingerprint = signature.fingerprint().to_string();
+        if let Some(sighting) = self.sightings.get_mut(&fingerprint) {
             sighting.times += 1;
         } else if self.sightings.len() < MOST_UNSAVED {
-            self.sightings.insert(diagnostic.fingerprint.clone(), first_sighting(signature, diagnostic));
+            self.sightings.insert(fingerprint, first_sighting(signature, provider));
         }
     }
 }
 
-fn first_sighting(signature: &Signature, diagnostic: &DiagnosticAnswer) -> SightingRow {
+fn first_sighting(signature: &Signature, provider: Option<&Provider>) -> SightingRow {
     let path = Some(signature.public_path()).filter(|path| !path.is_empty());
     SightingRow {
-        fingerprint: diagnostic.fingerprint.clone(),
-        kind: diagnostic.kind.id().into(),
-        provider: diagnostic.provider.as_ref().map(ToString::to_string),
-        resource_type: diagnostic.resource_type.as_deref().map(|name| head(name, 128).replace('\0', "")),
+        fingerprint: signature.fingerprint().to_string(),
+        kind: signature.symptom().map_or(signature.kind.id(), Symptom::id).into(),
+        provider: provider.map(ToString::to_string),
+        resource_type: signature.resource_type().map(|name| head(name, 128).replace('\0', "")),
         path: path.map(|path| head(&path.masked(), 300).to_owned()),
         times: 1,
         last_seen: jiff::Timestamp::now().as_second(),
@@ -151,9 +166,11 @@ impl Advisor {
         let mut sightings = Vec::new();
         for SightingRow { fingerprint, kind, provider, resource_type, path, times, last_seen } in rows {
             if self.knowledge.filed_under(Key::fingerprint(&fingerprint), 1)?.is_empty() {
+                let symptom = kind.parse::<Symptom>().ok();
                 sightings.push(Sighting {
                     fingerprint,
-                    kind,
+                    kind: if symptom.is_some() { Kind::Other.id().into() } else { kind },
+                    symptom,
                     provider,
                     resource_type,
                     path,

@@ -7,7 +7,7 @@ use crate::bundle::Bundle;
 use crate::catalog::Overlay;
 use crate::matcher::{self, Given};
 use crate::record::{Bug, BugId, Directory};
-use crate::signature::Reading;
+use crate::signature::{Exhibit, Reading, Signature};
 
 /// Remembers the ids of the records that it has checked.
 pub struct Linter {
@@ -40,9 +40,9 @@ impl Linter {
             let reading = Reading::of(sample);
             let answer = matcher::answer(&alone, &reading, &Given::default())?;
             // An error with nothing to tell it apart can only ever be a lead.
-            let is_faceless = reading.findings.iter().all(|finding| !finding.signature.is_distinctive());
-            let mut matches = answer.diagnostics.iter().flat_map(|diagnostic| &diagnostic.matches);
-            if !matches.any(|found| found.is_confident() || is_faceless) {
+            let is_faceless =
+                !reading.exhibits().iter().flat_map(Exhibit::signatures).any(Signature::is_distinctive);
+            if !is_faceless && answer.confident_matches().next().is_none() {
                 faults.push(format!("sample {number} does not find its own bug"));
             }
         }

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
 
 use crate::audit::ProviderBugs;
-use crate::matcher::{self, Answer, DiagnosticAnswer, Given, Status, Upstream};
+use crate::matcher::{self, Answer, ChangeAnswer, DiagnosticAnswer, Given, Status, Upstream};
 use crate::paste::NO_UNIT;
 use crate::root_cause;
 use crate::signature::Reading;
@@ -55,11 +55,12 @@ impl Remote {
         given: &Given,
         upstream: Option<bool>,
     ) -> Result<()> {
-        if answer.diagnostics.is_empty() {
+        if answer.diagnostics.is_empty() && answer.changes.is_empty() {
             return Ok(());
         }
         // A scrubbed error names no registry, so the server can't tell that a provider is private.
-        let mut providers = answer.diagnostics.iter().filter_map(|it| it.provider.as_ref());
+        let of_changes = answer.changes.iter().map(|it| &it.provider);
+        let mut providers = answer.diagnostics.iter().map(|it| &it.provider).chain(of_changes).flatten();
         let has_private = providers.any(|provider| given.is_private(provider, reading));
         let question = serde_json::json!({
             "upstream": if has_private { Some(false) } else { upstream },
@@ -78,11 +79,18 @@ impl Remote {
             if let Some(known) = by_unit.or_else(by_sample).or_else(by_order) {
                 adopt(local, known.clone());
             }
-            if has_private && local.upstream.askable().is_some() {
-                local.upstream = Upstream::refused(
-                    "A provider in the paste is from a private registry, so nothing is sent.",
-                );
-            }
+        }
+        for local in &mut answer.changes {
+            known
+                .changes
+                .iter()
+                .find(|it| it.sample == local.sample)
+                .into_iter()
+                .for_each(|known| adopt_change(local, known.clone()));
+        }
+        for upstream in answer.upstreams_mut().filter(|it| has_private && it.askable().is_some()) {
+            *upstream =
+                Upstream::refused("A provider in the paste is from a private registry, so nothing is sent.");
         }
         answer.warnings = [matcher::warnings(reading), known.warnings].concat();
         answer.version_choices = known.version_choices;
@@ -132,6 +140,17 @@ fn adopt(local: &mut DiagnosticAnswer, known: DiagnosticAnswer) {
     local.report = known.report;
 }
 
+fn adopt_change(local: &mut ChangeAnswer, known: ChangeAnswer) {
+    local.provider = known.provider;
+    local.provider_version = known.provider_version;
+    local.matches = known.matches;
+    local.fixes = known.fixes;
+    local.fix_coverage = known.fix_coverage;
+    local.upstream = known.upstream;
+    local.report = known.report;
+    local.conclude();
+}
+
 fn neutral_unit(at: usize) -> String {
     format!("unit-{at}")
 }
@@ -150,6 +169,13 @@ fn scrubbed_paste(answer: &Answer, reading: &Reading) -> String {
         let text = format!("{}╷\n{}╵\n", versions.collect::<String>(), diagnostic.sample);
         let prefix = if has_units { format!("[{}] ", neutral_unit(at)) } else { String::new() };
         paste.extend(text.lines().flat_map(|line| [&prefix, line, "\n"]));
+    }
+    for change in &answer.changes {
+        let in_use = change.provider.as_ref().zip(change.provider_version.as_ref());
+        paste.extend(
+            in_use.map(|(provider, version)| format!("+ provider {} v{version}\n", provider.source())),
+        );
+        paste.extend([&change.sample, "\n"]);
     }
     paste
 }

@@ -10,9 +10,10 @@ use tokio::time::{Instant, timeout_at};
 
 use super::workers::detached;
 use super::{Advisor, Result};
-use crate::matcher::{Answer, DiagnosticAnswer, Upstream, UpstreamHit, UpstreamStatus};
+use crate::matcher::{Answer, Upstream, UpstreamHit, UpstreamStatus};
 use crate::record::Directory;
 use crate::signature::Reading;
+use crate::terraform::Version;
 use crate::upstream::{Access, ApiError, Client, Findings, Hit, Inquiry, Manner, Quota, Releases};
 
 /// For all the errors of one paste. It leaves a second for everything else.
@@ -58,28 +59,58 @@ struct Outcome {
     ended: Instant,
 }
 
-/// The look-ups that an answer offers, each with the place of its error.
-pub struct Inquiries(Vec<(usize, Inquiry)>);
+/// The look-ups that an answer offers.
+pub struct Inquiries(Vec<(Subject, Inquiry)>);
+
+/// Its place in the answer.
+#[derive(Clone, Copy)]
+enum Subject {
+    Error(usize),
+    Change(usize),
+}
 
 impl Advisor {
-    pub fn inquiries(&self, reading: &Reading, answer: &Answer) -> Result<Inquiries> {
+    /// Unless `is_asked`, the changes that look intended are left out.
+    pub fn inquiries(&self, reading: &Reading, answer: &Answer, is_asked: bool) -> Result<Inquiries> {
+        let errors = reading.findings.iter().zip(&answer.diagnostics).enumerate();
+        let errors = errors.map(|(at, (finding, it))| {
+            (Subject::Error(at), Some(&finding.signature), &it.upstream, &it.provider)
+        });
+        let mut changes: Vec<_> = reading.changes.iter().zip(&answer.changes).enumerate().collect();
+        changes.retain(|(_, (_, it))| is_asked || it.is_suspect);
+        changes.sort_by_key(|(_, (_, it))| !it.is_suspect);
+        let changes = changes.into_iter().map(|(at, (finding, it))| {
+            (Subject::Change(at), finding.main_signature(), &it.upstream, &it.provider)
+        });
         let mut inquiries = Vec::new();
-        for (at, (finding, diagnostic)) in reading.findings.iter().zip(&answer.diagnostics).enumerate() {
-            let Some((repository, provider)) = diagnostic.upstream.askable().zip(diagnostic.provider.clone())
+        for (subject, signature, upstream, provider) in errors.chain(changes) {
+            let (Some(repository), Some(signature), Some(provider)) =
+                (upstream.askable(), signature, provider)
             else {
                 continue;
             };
             let mut releases = Releases::default();
-            if inquiries.len() < MOST_ERRORS {
-                releases.add_fixes(self.knowledge.fixes_of(&provider)?.all());
+            match subject {
+                _ if inquiries.len() < MOST_ERRORS => {
+                    releases.add_fixes(self.knowledge.fixes_of(provider)?.all())
+                }
+                Subject::Change(_) => break,
+                Subject::Error(_) => {}
             }
-            let (queries, signature) = (diagnostic.upstream.queries.clone(), finding.signature.clone());
+            let (queries, signature, provider) =
+                (upstream.queries.clone(), signature.clone(), provider.clone());
             inquiries.push((
-                at,
+                subject,
                 Inquiry { repository: repository.into(), queries, signature, provider, releases },
             ));
         }
         Ok(Inquiries(inquiries))
+    }
+}
+
+impl Inquiries {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }
 
@@ -91,10 +122,8 @@ impl Policy {
 
     /// Takes back the offers that it will not keep.
     pub fn apply_to(self, answer: &mut Answer) {
-        for diagnostic in
-            answer.diagnostics.iter_mut().filter(|it| self == Self::Off && it.upstream.askable().is_some())
-        {
-            diagnostic.upstream = Upstream::refused("Look-ups are switched off on this server.");
+        for upstream in answer.upstreams_mut().filter(|it| self == Self::Off && it.askable().is_some()) {
+            *upstream = Upstream::refused("Look-ups are switched off on this server.");
         }
     }
 }
@@ -124,29 +153,32 @@ impl Tracker {
     ) -> Answer {
         let (tracker, asked) = (Arc::clone(self), Instant::now());
         detached(async move || {
-            for (number, (at, inquiry)) in inquiries.iter().enumerate() {
-                let diagnostic = &mut answer.diagnostics[*at];
+            for (number, (subject, inquiry)) in inquiries.iter().enumerate() {
                 let outcome = match number {
-                    ..MOST_ERRORS => tracker.outcome(inquiry, &diagnostic.fingerprint, asker, asked).await,
+                    ..MOST_ERRORS => tracker.outcome(inquiry, asker, asked).await,
                     _ => Outcome::failed(format!(
                         "only the first {MOST_ERRORS} errors of a paste are looked up"
                     )),
                 };
-                diagnostic.add_upstream(outcome.for_user(inquiry, diagnostic));
+                match *subject {
+                    Subject::Error(at) => {
+                        let error = &mut answer.diagnostics[at];
+                        error.add_upstream(outcome.for_user(inquiry, error.provider_version.as_ref()));
+                    }
+                    Subject::Change(at) => {
+                        let change = &mut answer.changes[at];
+                        change.upstream = outcome.for_user(inquiry, change.provider_version.as_ref());
+                        change.conclude();
+                    }
+                }
             }
             answer
         })
         .await
     }
 
-    async fn outcome(
-        &self,
-        inquiry: &Inquiry,
-        fingerprint: &str,
-        asker: Asker,
-        asked: Instant,
-    ) -> Arc<Outcome> {
-        let key = format!("{} {fingerprint}", inquiry.repository);
+    async fn outcome(&self, inquiry: &Inquiry, asker: Asker, asked: Instant) -> Arc<Outcome> {
+        let key = format!("{} {}", inquiry.repository, inquiry.signature.fingerprint());
         let kept = || self.kept().get(&key).filter(|outcome| outcome.serves(asked)).cloned();
         if let Some(outcome) = kept() {
             return outcome;
@@ -220,9 +252,8 @@ impl Outcome {
     }
 
     /// Errors of one fingerprint can differ in details, and users in their versions, so each is graded anew.
-    fn for_user(&self, inquiry: &Inquiry, diagnostic: &DiagnosticAnswer) -> Upstream {
+    fn for_user(&self, inquiry: &Inquiry, version: Option<&Version>) -> Upstream {
         let graded = |hit: &Hit| {
-            let version = diagnostic.provider_version.as_ref();
             Some(UpstreamHit::new(
                 &hit.bug,
                 inquiry.compare(&hit.signatures)?,
@@ -231,7 +262,13 @@ impl Outcome {
             ))
         };
         let hits = self.hits.iter().filter_map(graded).collect();
-        let mut upstream = Upstream { hits, cause: self.failure.clone(), ..diagnostic.upstream.clone() };
+        let mut upstream = Upstream {
+            hits,
+            cause: self.failure.clone(),
+            repository: Some(inquiry.repository.clone()),
+            queries: inquiry.queries.clone(),
+            ..Upstream::default()
+        };
         let is_found = upstream.confident().next().is_some();
         upstream.status = match (is_found, &self.failure) {
             (true, _) => UpstreamStatus::Found,

@@ -72,11 +72,11 @@ impl App {
         let mut answer = advisor.answer(&reading, given)?;
         self.metrics.count_answer(&answer);
         policy.apply_to(&mut answer);
-        if !policy.looks_up(upstream) || answer.diagnostics.iter().all(|it| it.upstream.askable().is_none()) {
-            return Ok(Answered::Wholly(answer));
-        }
-        let inquiries = advisor.inquiries(&reading, &answer)?;
-        Ok(Answered::Partly(answer, inquiries))
+        let inquire = || advisor.inquiries(&reading, &answer, upstream.is_some());
+        Ok(match policy.looks_up(upstream).then(inquire).transpose()? {
+            Some(inquiries) if !inquiries.is_empty() => Answered::Partly(answer, inquiries),
+            _ => Answered::Wholly(answer),
+        })
     }
 
     async fn complete(&self, answered: Answered, viewer: &Viewer) -> Answer {

@@ -42,6 +42,14 @@ github.com/integrations/terraform-provider-github/v5/github.resourceGithubReposi
 Error: The terraform-provider-github_v5.23.0 plugin crashed!",
     },
     Example {
+        label: "A replacement that nobody asked for",
+        text: r#"  # acme_subnet.private must be replaced
+-/+ resource "acme_subnet" "private" {
+      ~ id         = "7f3a" -> (known after apply)
+      ~ network_id = "/Networks/Main" -> "/networks/main" # forces replacement
+    }"#,
+    },
+    Example {
         label: "An error that nobody has reported",
         text: r#"acme_policy.access["eu"]: Modifying... [id=42]
 
