@@ -191,7 +191,7 @@ def test_every_page_is_accessible_and_fits_the_screen(open_page, env, scheme, wi
         if folder := os.environ.get("SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{scheme}-{name}.png", full_page=True)
 
-    for number in range(4):
+    for number in range(5):
         page.goto("/")
         page.locator(".examples button").nth(number).click()
         check(f"example-{number}")

@@ -20,6 +20,7 @@ mod knowledge;
 mod limits;
 mod pages;
 mod pastes;
+mod plans;
 mod recipes;
 mod replicas;
 mod support;

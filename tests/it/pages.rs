@@ -74,5 +74,5 @@ async fn every_example_shows_what_its_button_promises() {
     for text in texts {
         statuses.push(server.ask(&text, None).await["status"].take());
     }
-    assert_eq!(statuses, ["known", "known", "known", "unknown"]);
+    assert_eq!(json!(statuses), json!(["known", "known", "known", null, "unknown"]));
 }
