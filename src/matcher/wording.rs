@@ -152,7 +152,7 @@ pub fn warnings(reading: &Reading) -> Vec<String> {
         (reading.omitted > 0).then(omitted),
         (reading.omitted_changes > 0).then(changes),
         reading.damage.as_ref().map(|cause| {
-            format!("This looks like a plan in JSON, but {cause}, so nothing was read from it.")
+            format!("This looks like a plan in JSON, but it is {cause}, so nothing was read from it.")
         }),
     ];
     warnings.into_iter().flatten().collect()

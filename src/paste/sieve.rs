@@ -124,10 +124,8 @@ pub fn sieve(input: impl Read, mut excerpt: impl FnMut(&str)) -> Result<(), Past
 }
 
 fn is_start_of_json_plan(text: &str) -> bool {
-    let opens_with_brace = text.trim_start().starts_with('{') && !text.contains("\"@level\"");
-    text.contains("{\"format_version\"")
-        || (opens_with_brace
-            && ["\"format_version\"", "\"configuration\""].iter().any(|it| text.contains(it)))
+    text.contains("\"format_version\"")
+        || text.trim_start().strip_prefix('{').is_some_and(|rest| head(rest, 100).contains("\"applyable\""))
 }
 
 /// Text may hold a stray control character; binary data is full of them.

@@ -15,8 +15,7 @@ pub fn leaves(before: &Value, after: &Value, forcing: &[AttributePath]) -> Vec<L
     let mut distinct: Vec<&AttributePath> = forcing.iter().collect();
     distinct.dedup();
     for path in distinct.into_iter().take(MOST_PAIRED) {
-        let is_there =
-            |leaf: &Leaf| leaf.path.attributes().zip(path.attributes()).all(|(ours, theirs)| ours == theirs);
+        let is_there = |leaf: &Leaf| names(&leaf.path).zip(names(path)).all(|(ours, theirs)| ours == theirs);
         // In a block that forces, what only becomes unknown follows from what changes.
         let has_known = leaves.iter().any(|leaf| is_there(leaf) && !leaf.after.is_unknown());
         for leaf in leaves.iter_mut().filter(|leaf| is_there(leaf)) {
@@ -24,6 +23,10 @@ pub fn leaves(before: &Value, after: &Value, forcing: &[AttributePath]) -> Vec<L
         }
     }
     leaves
+}
+
+fn names(path: &AttributePath) -> impl Iterator<Item = &Step> {
+    path.0.iter().filter(|step| **step != Step::Element)
 }
 
 fn compare(before: &Value, after: &Value, path: &mut AttributePath, leaves: &mut Vec<Leaf>) {

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 
 use super::{Change, ChangeAction, Value, diff};
-use crate::terraform::{AttributePath, Mode, Provider, ResourceAddress, Step};
+use crate::terraform::{AttributePath, Mode, Provider, ResourceAddress, Step, head};
 
 #[derive(Deserialize)]
 struct Plan {
@@ -48,19 +48,57 @@ struct Marks<'a> {
 
 const ASKED_FOR: [&str; 3] = ["replace_because_tainted", "replace_by_request", "replace_by_triggers"];
 
-/// Each change, with the source address of its provider. `None` if this is no plan, and an error if it is a damaged one.
-pub fn read(text: &str) -> Option<serde_json::Result<Vec<(Change, String)>>> {
+/// The plans in a text, and what else it holds.
+#[derive(Default)]
+pub struct Plans {
+    /// Each with the source address of its provider.
+    pub changes: Vec<(Change, String)>,
+    pub damage: Option<serde_json::Error>,
+    /// Without any part of a plan, whose secrets must not be read as a log.
+    pub rest: String,
+}
+
+/// `None` if there is no sign of one.
+pub fn read(mut text: &str) -> Option<Plans> {
     if !["\"resource_changes\"", "\"planned_values\""].iter().any(|field| text.contains(field)) {
         return None;
     }
-    let start =
-        text.find("{\"format_version\"").or_else(|| text.trim_start().starts_with('{').then_some(0))?;
-    let plan = match serde_json::Deserializer::from_str(&text[start..]).into_iter::<Plan>().next()? {
-        Ok(plan) => plan,
-        Err(error) => return text.contains("\"format_version\"").then_some(Err(error)),
-    };
-    let changes = plan.resource_changes.or(plan.planned_values.map(|_| Vec::new()))?;
-    Some(Ok(changes.into_iter().filter_map(ResourceChange::read).collect()))
+    let mut plans = Plans::default();
+    while !text.is_empty() {
+        let line = text.split_inclusive('\n').next().unwrap_or(text);
+        let start = line.find("{\"format_version\"").or(line.starts_with('{').then_some(0));
+        let length = start.and_then(|start| Some(start + plans.absorb(&text[start..])?));
+        plans.rest.push_str(if length.is_some() { "\n" } else { line });
+        text = &text[length.unwrap_or(line.len())..];
+    }
+    Some(plans)
+}
+
+impl Plans {
+    /// Returns the length of the plan that `text` starts with, if it does.
+    fn absorb(&mut self, text: &str) -> Option<usize> {
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<Plan>();
+        match values.next()? {
+            Ok(plan) => {
+                let changes = plan.resource_changes.or(plan.planned_values.map(|_| Vec::new()))?;
+                self.changes.extend(changes.into_iter().filter_map(ResourceChange::read));
+                Some(values.byte_offset())
+            }
+            Err(error) if head(text, 100).contains("\"format_version\"") => {
+                self.damage = Some(error);
+                let mut lines = text.split_inclusive('\n');
+                let first = lines.next()?.len();
+                Some(
+                    first
+                        + lines
+                            .take_while(|line| line.starts_with([' ', '\t', '}']))
+                            .map(str::len)
+                            .sum::<usize>(),
+                )
+            }
+            Err(_) => None,
+        }
+    }
 }
 
 impl ResourceChange {

@@ -49,6 +49,7 @@ fn damaged_pastes_are_read() {
         ("```diff\n! resource \"acme_disk\" \"a\" {\n!       size = 1 -> 2\n+       zone = \"a\"\n```", "acme_disk Update size zone"),
         ("> acme_disk.a must be replaced\n>\n> ~ zones = [ # forces replacement\n>\n> - \"a\",", "acme_disk Replace zones!"),
         ("- log {\n10:00:01     - days = 1 -> null\n10:00:01   }", "? Update log"),
+        ("~ env = {\n  ~ \"a\" = 1 -> 2 # forces replacement\n  ~ \"b\" = 1 -> 2\n}", "? Replace env[\"a\"]! env[\"b\"]"),
         ("~ zones = [\"a\", \"b\"] -> []", "? Update zones"),
         ("resource \"acme_disk\" \"a\" {\n  size = 1 -> 2\n}", "acme_disk Update size"),
         ("~ resource \"acme_disk\" \"a\" {\n    ~ pool {\n        ~ size = 1 -> 2\n...\n    ~ zone = 1 -> 2", "acme_disk Update pool[*].size zone"),
@@ -84,8 +85,10 @@ fn json_gives_the_same_and_drops_its_secrets() {
             "after_unknown": {"id": true}, "before_sensitive": {"same": true}, "after_sensitive": {"key": true},
         },
     }]});
-    let changes = json::read(&plan.to_string()).unwrap().unwrap();
+    let changes = json::read(&plan.to_string()).unwrap().changes;
     assert_eq!(summary(&changes[0].0), "acme_disk Replace pool[*].zone! key");
     assert!(!format!("{changes:?}").contains("hush"));
-    assert!(json::read(&plan.to_string()[..100]).unwrap().is_err());
+    assert!(json::read(&plan.to_string()[..100]).unwrap().damage.is_some());
+    let among_others = json::read(&format!("$ tofu show -json\n{plan:#}\nError: boom\n{plan}\n")).unwrap();
+    assert_eq!((among_others.changes.len(), among_others.rest.split_whitespace().count()), (2, 6));
 }

@@ -26,7 +26,7 @@ const CLOSINGS: &[&str] = &["Plan: ", "Changes to Outputs:", "No changes.", "Err
 pub struct Plan {
     /// Each with the number of its first line.
     pub changes: Vec<(usize, Change)>,
-    /// The lines of the resources that are whole. Whatever they hold is a value, and no error.
+    /// The lines that are sure to be a resource's. Whatever they hold is a value, and no error.
     pub bodies: Vec<Range<usize>>,
     /// Whether anything but loose attributes shows that this is a plan.
     pub has_structure: bool,
@@ -82,10 +82,12 @@ impl Reader {
                 self.end_resource();
             }
             Item::Nothing if self.resource.is_none() => {}
-            _ if self.resource.is_none() && self.plan.has_structure => {}
+            _ if self.resource.is_none() && self.plan.has_structure && !line.forces_replacement() => {}
             _ => {
                 let resource =
                     self.resource.get_or_insert_with(|| Resource::new(at, None, Some(ChangeAction::Update)));
+                // Only this line: the rest of a heredoc that is cut off may well be an error.
+                self.plan.bodies.extend(resource.has_heading.then_some(at..at + 1));
                 return 1 + resource.add(line, &lines[at + 1..]);
             }
         }
@@ -96,6 +98,7 @@ impl Reader {
     fn read_between(&mut self, text: &str, at: usize) -> bool {
         if let Some((address, action)) = heading(text) {
             self.end_resource();
+            self.plan.bodies.extend(text.trim_start().starts_with('#').then_some(at..at + 1));
             self.resource = Some(Resource { has_heading: true, ..Resource::new(at, Some(address), action) });
         } else if CLOSINGS.iter().any(|closing| text.trim_start().starts_with(closing)) {
             self.end_resource();

@@ -30,7 +30,7 @@ pub struct Reading {
     pub omitted: usize,
     pub omitted_changes: usize,
     /// Why a plan in JSON could not be read.
-    pub damage: Option<String>,
+    pub damage: Option<&'static str>,
     pub hints: Hints,
 }
 
@@ -122,12 +122,17 @@ fn take_plan(lines: &mut Vec<Line<'_>>, changes: &mut Changes) {
 
 impl Reader {
     fn absorb(&mut self, text: &str) {
-        if let Some(plan) = plan::json::read(text) {
-            return self.absorb_json_plan(plan);
-        }
+        let rest = plan::json::read(text).map(|plans| self.absorb_json_plans(plans));
+        let text = rest.as_deref().unwrap_or(text);
         let mut unsearched = Some(text);
-        for block in paste::blocks(text, &mut self.reading.hints, |lines| take_plan(lines, &mut self.changes))
-        {
+        // A plan has a mark, an arrow or a comment, which most errors lack.
+        let may_hold_a_plan = memchr::memchr3(b'~', b'>', b'#', text.as_bytes()).is_some();
+        let claim = |lines: &mut Vec<Line<'_>>| {
+            if may_hold_a_plan {
+                take_plan(lines, &mut self.changes);
+            }
+        };
+        for block in paste::blocks(text, &mut self.reading.hints, claim) {
             let found = Diagnostic::read(&block);
             let is_last_resort =
                 found.is_empty() && self.reading.findings.is_empty() && self.unlabelled.is_none();
@@ -152,18 +157,14 @@ impl Reader {
         }
     }
 
-    fn absorb_json_plan(&mut self, plan: serde_json::Result<Vec<(plan::Change, String)>>) {
-        self.reading.damage = plan.as_ref().err().map(|error| {
-            if error.is_eof() {
-                "it is cut off".into()
-            } else {
-                format!("it is damaged at line {}", error.line())
-            }
-        });
-        for (change, source) in plan.into_iter().flatten() {
+    /// Returns the text around them.
+    fn absorb_json_plans(&mut self, plans: plan::json::Plans) -> String {
+        self.reading.damage = plans.damage.map(|error| if error.is_eof() { "cut off" } else { "damaged" });
+        for (change, source) in plans.changes {
             self.reading.hints.private.extend(Provider::private_in(&source));
             self.changes.add(change, NO_UNIT);
         }
+        plans.rest
     }
 
     fn add(&mut self, diagnostic: Diagnostic, unit: &str) {
