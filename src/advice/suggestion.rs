@@ -18,16 +18,27 @@ pub struct Suggestion {
 }
 
 const AS_RETURNED: &str = "Write the value as the provider returns it.";
-const EXPLICITLY: &str = "Set the value that the provider fills in, so that there is nothing to take away.";
+const EXPLICITLY: &str = "If the provider fills this value in, set it explicitly.";
 const LONGEST_VALUE: usize = 2000;
 
 /// A provider does not always mark these as sensitive.
-const SECRETS: &[&str] =
-    &["password", "passphrase", "secret", "token", "credential", "credentials", "private"];
+const SECRETS: &str = "apikey credential credentials pass passphrase passwd password pwd secret token";
+const SECRET_KEYS: &str = "access account api license master primary private secondary shared";
+
+/// The provider works these out, so no configuration can set or ignore them.
+const COMPUTED: &[&str] =
+    &["id", "tags_all", "effective_labels", "terraform_labels", "effective_annotations"];
 
 pub fn may_be_secret(step: &Step) -> bool {
     let (Step::Attribute(name) | Step::Key(name)) = step else { return false };
-    humps(name).any(|word| SECRETS.contains(&&*word.to_lowercase()))
+    let words: Vec<String> = humps(name).map(str::to_lowercase).collect();
+    let is_among = |list: &str, word: &String| list.split(' ').any(|listed| listed == word);
+    words.iter().any(|word| is_among(SECRETS, word))
+        || words.windows(2).any(|pair| is_among(SECRET_KEYS, &pair[0]) && pair[1] == "key")
+}
+
+fn is_computed(path: &AttributePath) -> bool {
+    path.attributes().next().is_some_and(|name| COMPUTED.contains(&name))
 }
 
 impl Suggestion {
@@ -42,7 +53,15 @@ impl Suggestion {
             };
             leaf.before.is_literal().then(|| Self::setting(text, &leaf.path, &leaf.before.to_hcl()))?
         };
-        causes.iter().filter_map(setting).chain(Self::ignoring(causes, action)).collect()
+        // Beside a telltale cause the others are probably intended, and must not be ignored with it.
+        let is_telltale = |leaf: &&Leaf| Resemblance::between(&leaf.before, &leaf.after).is_some();
+        let has_telltale = causes.iter().any(is_telltale);
+        let suspect = causes
+            .iter()
+            .copied()
+            .filter(|leaf| !is_computed(&leaf.path) && (is_telltale(leaf) || !has_telltale));
+        let suspect: Vec<&Leaf> = suspect.collect();
+        suspect.iter().filter_map(setting).chain(Self::ignoring(&suspect, action)).collect()
     }
 
     /// For an inconsistent result.
@@ -66,7 +85,7 @@ impl Suggestion {
             cty::Value::Bool(_) | cty::Value::Number(_) | cty::Value::Empty(_) => actual.to_hcl(),
             _ => return None,
         };
-        Self::setting(text, path, &value)
+        Self::setting(text, path, &value).filter(|_| !is_computed(path))
     }
 
     fn setting(text: &str, path: &AttributePath, value: &str) -> Option<Self> {

@@ -19,6 +19,8 @@ pub struct ChangeAnswer {
     pub count: usize,
     /// The first 200.
     pub addresses: Vec<String>,
+    /// The one whose values are in `causes` and `suggestions`. The others may have other values.
+    pub values_of: Option<String>,
     pub units: Vec<String>,
     /// What changes, apart from what only becomes unknown.
     pub paths: Vec<String>,
@@ -100,9 +102,16 @@ impl ChangeAnswer {
         }
     }
 
+    /// A warning, where what is shown of one resource might be taken for all.
+    pub fn only_of(&self) -> Option<String> {
+        let address = self.values_of.as_ref().filter(|_| self.count > 1)?;
+        Some(format!("The values and the advice are those of `{address}`; the others may differ."))
+    }
+
     /// Sets what follows from its matches, leads and causes.
     pub fn conclude(&mut self) {
-        let resemblance = self.causes.iter().find_map(|cause| cause.differs_only_in.as_ref());
+        let resemblance =
+            self.causes.iter().find_map(|cause| Some((&cause.path, cause.differs_only_in.as_ref()?)));
         let finding = if let Some(best) = self.confident().next() {
             let opening = if best.verdict > Verdict::Unknown {
                 "it looks like a known bug"
@@ -118,8 +127,10 @@ impl ChangeAnswer {
         } else if let Some(fix) = self.possible_fix() {
             Some(format!("there is a possible fix: {}", fix.reason))
         } else {
-            resemblance
-                .map(|words| format!("the provider is probably at fault: the values differ only in {words}."))
+            resemblance.map(|(path, words)| {
+                let attribute = path.split('[').next().filter(|_| path.ends_with(']')).unwrap_or(path);
+                format!("the provider may be at fault: `{attribute}` differs only in {words}.")
+            })
         };
         self.is_suspect = finding.is_some();
         self.headline = match finding {

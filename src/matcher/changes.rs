@@ -49,7 +49,7 @@ impl<'a> Matcher<'a> {
         let (finding, provider) = (case.finding, case.provider.as_ref());
         let (change, main) = (&finding.change, finding.main_signature());
         let version = provider.and_then(|provider| self.version_in_all(provider, &finding.units));
-        let causes: Vec<&Leaf> = change.causes().into_iter().take(finding.signatures.len()).collect();
+        let causes = finding.causes();
         let may_quote = !self.reading.hints.holds_credential;
         let mut suggestions = Suggestion::for_change(&causes, change.action);
         suggestions.retain(|suggestion| may_quote || !suggestion.holds_value);
@@ -58,6 +58,7 @@ impl<'a> Matcher<'a> {
             action: change.action,
             count: finding.count,
             addresses: finding.addresses.clone(),
+            values_of: change.resource.as_ref().and_then(|resource| resource.text.clone()),
             units: finding.units.iter().filter(|unit| *unit != NO_UNIT).cloned().collect(),
             paths: paths(change.changed()),
             forces: paths(change.leaves.iter().filter(|leaf| leaf.forces_replacement)),

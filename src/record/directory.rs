@@ -42,9 +42,12 @@ impl Directory {
         let mut by_name: HashMap<String, Vec<Provider>> = HashMap::new();
         for (provider, listing) in &listings {
             for name in std::iter::once(provider).chain(&listing.formerly).map(Provider::name) {
-                let known = by_name.entry(name.to_owned()).or_default();
-                if !known.contains(provider) {
-                    known.push(provider.clone());
+                // A resource type's prefix has no hyphen.
+                for name in [name.to_owned(), name.replace('-', "")] {
+                    let known = by_name.entry(name).or_default();
+                    if !known.contains(provider) {
+                        known.push(provider.clone());
+                    }
                 }
             }
         }

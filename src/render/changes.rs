@@ -19,6 +19,7 @@ fn change(document: &mut Document, change: &ChangeAnswer) {
     some_of(&change.addresses)
         .into_iter()
         .for_each(|addresses| document.paragraph(&format!("In {addresses}")));
+    change.only_of().into_iter().for_each(|warning| document.paragraph(&warning));
     for cause in &change.causes {
         let values = cause.before.as_ref().zip(cause.after.as_ref()).filter(|_| !document.is_markdown());
         let values = values.map(|(before, after)| format!(": {before} -> {after}"));

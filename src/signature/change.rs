@@ -17,6 +17,8 @@ const MOST_ADDRESSES: usize = 200;
 /// A change with more causes than this is somebody's work, so the rest are not looked at.
 const MOST_CAUSES: usize = 8;
 
+const DOCUMENTS: [&str; 2] = ["\"{a}\"", "\"{b}\""];
+
 /// What one attribute goes from and to.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Transition {
@@ -46,6 +48,13 @@ pub(super) struct Changes {
     omitted: usize,
 }
 
+impl Transition {
+    /// Whether it is some edit to JSON or to a script, of which nothing else is kept.
+    pub(super) fn edits_a_document(&self) -> bool {
+        DOCUMENTS.iter().all(|document| self.phrase.contains(document))
+    }
+}
+
 impl Changes {
     pub fn add(&mut self, change: Change, unit: &str) {
         let resource_type = change.resource.as_ref().map(|resource| resource.resource_type.clone());
@@ -55,10 +64,8 @@ impl Changes {
         let key = (resource_type, change.action, paths);
         let finding = match self.places.get(&key) {
             Some(place) => &mut self.findings[*place],
-            // A flood of updates must not push a replacement out.
-            None if self.findings.len()
-                >= MOST_CHANGES * (1 + usize::from(change.action == ChangeAction::Replace)) =>
-            {
+            // A flood of plain updates must not push out what matters.
+            None if self.findings.len() >= MOST_CHANGES * if is_plain_update(&change) { 1 } else { 2 } => {
                 self.omitted += 1;
                 return;
             }
@@ -72,9 +79,7 @@ impl Changes {
         if finding.units.len() < MOST_ADDRESSES && finding.units.iter().all(|known| known != unit) {
             finding.units.push(unit.into());
         }
-        if !finding.has_resemblance()
-            && change.causes().iter().any(|it| Resemblance::between(&it.before, &it.after).is_some())
-        {
+        if !finding.has_resemblance() && causes(&change).into_iter().any(is_telltale) {
             (finding.signatures, finding.change) = (signatures(&change), change);
         }
     }
@@ -85,9 +90,10 @@ impl Changes {
 
     /// Replacements first, and how many changes were left out.
     pub fn finish(mut self) -> (Vec<ChangeFinding>, usize) {
-        // Beside whole resources, loose lines are only the rest of one of them.
+        // Beside whole resources, loose lines are mostly the rest of one of them. A replacement is never dropped.
         if self.findings.iter().any(|finding| finding.change.resource.is_some()) {
-            self.findings.retain(|finding| finding.change.resource.is_some());
+            self.findings
+                .retain(|it| it.change.resource.is_some() || it.change.action == ChangeAction::Replace);
         }
         self.findings.sort_by_key(|finding| finding.change.action);
         (self.findings, self.omitted)
@@ -123,7 +129,12 @@ impl ChangeFinding {
         self.change.resource.as_ref().map(|resource| &*resource.resource_type)
     }
 
-    pub fn has_resemblance(&self) -> bool {
+    /// Those that its signatures are of.
+    pub fn causes(&self) -> Vec<&Leaf> {
+        causes(&self.change)
+    }
+
+    fn has_resemblance(&self) -> bool {
         self.transitions().any(|transition| transition.resemblance.is_some())
     }
 
@@ -144,6 +155,8 @@ impl ChangeFinding {
                 transitions.push((&transition.path.0, transition));
             }
         }
+        // Those of one block must follow each other.
+        transitions.sort_by_cached_key(|(_, transition)| transition.path.to_string());
         let mut body = String::new();
         print(&transitions, 6, &mut body);
         let Some(name) = self.resource_type() else { return body };
@@ -160,6 +173,26 @@ impl ChangeFinding {
     fn transitions(&self) -> impl Iterator<Item = &Transition> {
         self.signatures.iter().filter_map(Signature::transition)
     }
+}
+
+fn is_telltale(leaf: &Leaf) -> bool {
+    Resemblance::between(&leaf.before, &leaf.after).is_some()
+}
+
+fn is_plain_update(change: &Change) -> bool {
+    change.action == ChangeAction::Update && !causes(change).into_iter().any(is_telltale)
+}
+
+/// The telltale ones first. Beside a real change, an empty value that comes or goes is only noise.
+fn causes(change: &Change) -> Vec<&Leaf> {
+    let is_noise = |leaf: &&Leaf| is_telltale(leaf) && [&leaf.before, &leaf.after].contains(&&Value::Null);
+    let mut causes = change.causes();
+    if !causes.iter().all(is_noise) {
+        causes.retain(|leaf| !is_noise(leaf));
+    }
+    causes.sort_by_cached_key(|leaf| !is_telltale(leaf));
+    causes.truncate(MOST_CAUSES);
+    causes
 }
 
 fn symptom_of(change: &Change) -> Symptom {
@@ -188,7 +221,7 @@ fn signatures(change: &Change) -> Vec<Signature> {
             }),
         }
     };
-    change.causes().into_iter().take(MOST_CAUSES).map(signature).collect()
+    causes(change).into_iter().map(signature).collect()
 }
 
 /// A text plan and a JSON one show a string or a collection in different detail, so all of those are alike.
@@ -201,6 +234,8 @@ fn neutral(value: &Value, side: usize) -> &'static str {
         Value::Bool(false) => "false",
         zero if zero.is_zero() => "0",
         Value::Number(_) => ["1", "2"][side],
+        Value::Document(_) => DOCUMENTS[side],
+        Value::String(text) if text.starts_with(['{', '[']) || text.contains('\n') => DOCUMENTS[side],
         _ => ["\"a\"", "\"b\""][side],
     }
 }

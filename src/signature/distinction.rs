@@ -28,7 +28,7 @@ impl Signature {
                 let is_of_own_map = change.path.0.last() == Some(&Step::Element);
                 let is_top_level = change.path.0.len() == 1;
                 let words = change.path.attributes().flat_map(humps).count();
-                let is_everyday = is_of_own_map || (is_top_level && is_common);
+                let is_everyday = is_of_own_map || change.edits_a_document() || (is_top_level && is_common);
                 has_path && !is_everyday && (is_located || words >= WORDS_TO_STAND_ALONE)
             }
             Family::Crash(crash) => {

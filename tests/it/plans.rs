@@ -85,6 +85,21 @@ async fn hardly_any_intended_change_gets_a_card() {
 }
 
 #[tokio::test]
+async fn what_is_intended_beside_a_telltale_is_not_blamed_or_ignored() {
+    let instance = Instance::empty().await;
+    let beside =
+        |line: &str| changes(&instance, "", &plan("a", &format!("~ size = 1 -> 2\n      {line}"))).remove(0);
+    assert_eq!(beside("- tags = {} -> null")["is_suspect"], false);
+    assert_eq!(
+        column(&beside(r#"~ zone = "A" -> "a""#)["suggestions"], "hcl")[1],
+        "lifecycle {\n  ignore_changes = [zone]\n}"
+    );
+    assert_eq!(beside(r#"~ id = "A" -> "a""#)["suggestions"], json!([]));
+    let folded = plan("moved", r#"~ zone = "a" -> "b""#) + &plan("respelt", r#"~ zone = "A" -> "a""#);
+    assert_holds(&instance.pipe("match", folded).stdout, "those of `acme_disk.respelt`");
+}
+
+#[tokio::test]
 async fn tee_speaks_only_of_a_matched_replacement() {
     let instance = Instance::with(&[plan_bug()]).await;
     for quiet in [plan("a", r#"~ zone = "A" -> "a""#), plan("a", "~ size = 1 -> 2 # forces replacement")] {
