@@ -21,7 +21,9 @@ from synthetic import Defect, World
 
 BUGS, FEWER_BUGS, IMPORTED, PASTES = 100_000, 10_000, 20_000, 2000
 BUNDLED_ERROR = 'When applying changes to lxd_instance.a, provider "registry.terraform.io/terraform-lxd/lxd" produced an unexpected new value: .target: was cty.StringVal("@a"), but now cty.StringVal("b").\n'
-PLANNED_UPDATE = '  # acme_disk.a will be updated in-place\n  ~ resource "acme_disk" "a" {\n      ~ size = 1 -> 2\n    }\n'
+PLANNED_UPDATE = (
+    '  # acme_disk.a will be updated in-place\n  ~ resource "acme_disk" "a" {\n      ~ size = 1 -> 2\n    }\n'
+)
 # In the provider with the most bundled bugs and fixes, so that every kind of lead is looked for.
 UNRECORDED_ERRORS = [
     'When applying changes to aws_lambda_function.a, provider "registry.terraform.io/hashicorp/aws" produced an unexpected new value: .made_up[0].name: block count changed from 0 to 1.\n',
