@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 
 use super::{Change, ChangeAction, Value, diff};
-use crate::terraform::{AttributePath, Mode, Provider, ResourceAddress, Step, head};
+use crate::terraform::{AttributePath, Mode, Provider, ResourceAddress, Step};
 
 #[derive(Deserialize)]
 struct Plan {
@@ -60,7 +60,7 @@ pub struct Plans {
 
 /// `None` if there is no sign of one.
 pub fn read(mut text: &str) -> Option<Plans> {
-    if !["\"resource_changes\"", "\"planned_values\""].iter().any(|field| text.contains(field)) {
+    if !has_fields_of_a_plan(text) {
         return None;
     }
     let mut plans = Plans::default();
@@ -74,6 +74,10 @@ pub fn read(mut text: &str) -> Option<Plans> {
     Some(plans)
 }
 
+fn has_fields_of_a_plan(text: &str) -> bool {
+    ["\"resource_changes\"", "\"planned_values\""].iter().any(|field| text.contains(field))
+}
+
 impl Plans {
     /// Returns the length of the plan that `text` starts with, if it does.
     fn absorb(&mut self, text: &str) -> Option<usize> {
@@ -84,19 +88,20 @@ impl Plans {
                 self.changes.extend(changes.into_iter().filter_map(ResourceChange::read));
                 Some(values.byte_offset())
             }
-            Err(error) if head(text, 100).contains("\"format_version\"") => {
-                self.damage = Some(error);
+            Err(error) => {
                 let mut lines = text.split_inclusive('\n');
                 let first = lines.next()?.len();
-                Some(
-                    first
-                        + lines
-                            .take_while(|line| line.starts_with([' ', '\t', '}']))
-                            .map(str::len)
-                            .sum::<usize>(),
-                )
+                let length = first
+                    + lines
+                        .take_while(|line| line.starts_with([' ', '\t', '}']))
+                        .map(str::len)
+                        .sum::<usize>();
+                if !has_fields_of_a_plan(&text[..length]) {
+                    return None;
+                }
+                self.damage = Some(error);
+                Some(length)
             }
-            Err(_) => None,
         }
     }
 }
