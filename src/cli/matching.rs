@@ -62,17 +62,20 @@ pub fn run(arguments: Arguments, data: &Data) -> Result<ExitCode> {
     if may_be_silent && reading.changes.iter().all(|finding| finding.change.action != ChangeAction::Replace) {
         return Ok(ExitCode::SUCCESS);
     }
-    let given = Given::new(arguments.provider_version, lock_file(arguments.lock_file.as_deref())?)?;
-    let advisor = arguments.server.advisor(data)?;
-    let answer = match arguments.upstream && !may_be_silent {
-        true => advisor.answer_with_upstream(&reading, &given, arguments.github.access())?,
-        false => advisor.answer(&reading, &given)?,
+    let answer = || {
+        let given = Given::new(arguments.provider_version, lock_file(arguments.lock_file.as_deref())?)?;
+        let advisor = arguments.server.advisor(data)?;
+        anyhow::Ok(match arguments.upstream && !may_be_silent {
+            true => advisor.answer_with_upstream(&reading, &given, arguments.github.access())?,
+            false => advisor.answer(&reading, &given)?,
+        })
     };
-    if may_be_silent
-        && !answer.changes.iter().any(|it| it.is_replacement() && it.confident().next().is_some())
-    {
-        return Ok(ExitCode::SUCCESS);
-    }
+    let answer = match answer() {
+        Ok(answer) if !may_be_silent || answer.has_matched_replacement() => answer,
+        Err(error) if !may_be_silent => return Err(error),
+        // Nothing that goes wrong here may fail a run that has succeeded.
+        _ => return Ok(ExitCode::SUCCESS),
+    };
     emit(if arguments.tee { "\n" } else { "" })?;
     match arguments.format {
         Format::Text => emit(&render::answer(&answer, text_style()))?,

@@ -186,6 +186,10 @@ impl Answer {
         of_errors.chain(self.changes.iter_mut().map(|change| &mut change.upstream))
     }
 
+    pub fn has_matched_replacement(&self) -> bool {
+        self.changes.iter().any(|change| change.is_replacement() && change.confident().next().is_some())
+    }
+
     pub fn shown_changes(&self) -> Vec<&ChangeAnswer> {
         self.changes.iter().filter(|change| change.is_shown()).collect()
     }

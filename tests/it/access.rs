@@ -24,7 +24,7 @@ const ROUTES: &[(usize, &str)] = &[
     ),
     (
         2,
-        "GET /new, POST /new, POST /new/save, GET /bugs/{id}/edit, POST /bugs/{id}/edit, GET /bugs/{id}/changes, POST /bugs/{id}/changes, GET /inbox",
+        "GET /new, POST /new, POST /new/save, POST /new/keep, GET /bugs/{id}/edit, POST /bugs/{id}/edit, GET /bugs/{id}/changes, POST /bugs/{id}/changes, GET /inbox",
     ),
     (
         2,

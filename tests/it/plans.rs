@@ -105,6 +105,7 @@ async fn tee_speaks_only_of_a_matched_replacement() {
     for quiet in [plan("a", r#"~ zone = "A" -> "a""#), plan("a", "~ size = 1 -> 2 # forces replacement")] {
         assert_eq!(instance.pipe("match --tee", &quiet).expect(0).stdout, quiet);
     }
+    instance.pipe("match --tee --lock-file missing.hcl", plan("a", RESPELT)).expect(0);
     assert_holds(&instance.pipe("match --tee", plan("a", RESPELT)).expect(0).stdout, "acme-zone");
 }
 
