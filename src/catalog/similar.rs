@@ -14,7 +14,7 @@ const MOST_WORDS: usize = 32;
 /// A word in more bugs than this says little.
 const COMMON_WORD: u32 = 400;
 /// How many bugs are read and ranked. Those that have the rarest words come first.
-const MOST_RANKED: usize = 96;
+const MOST_RANKED: usize = 32;
 
 /// BM25's usual constants: how fast repeats of a word stop counting, and how much length matters.
 const SATURATION: f32 = 1.2;

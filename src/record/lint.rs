@@ -1,6 +1,6 @@
 //! What a record must satisfy to be stored, and what it should.
 
-use super::Bug;
+use super::{Bug, Pattern};
 use crate::paste::holds_credential;
 use crate::signature::{Exhibit, Reading, Signature, scrub_text};
 
@@ -16,6 +16,8 @@ pub enum InvalidBug {
     BadLink(String),
     #[error("a pattern needs a resource type, a path or a regex")]
     WidePattern,
+    #[error("a pattern's regex can't be used: {0}")]
+    BadRegex(regex::Error),
     #[error("a workaround or note has no text")]
     EmptyText,
     #[error("a bug can't be merged into itself")]
@@ -34,6 +36,9 @@ impl Bug {
         if let Some(link) = links.flatten().find(|link| !is_web_link(link)) {
             return Err(InvalidBug::BadLink(link.clone()));
         }
+        if let Some(fault) = self.patterns.iter().find_map(Pattern::regex_fault) {
+            return Err(InvalidBug::BadRegex(fault.clone()));
+        }
         for sample in self.samples.iter_mut().filter(|sample| holds_credential(sample)) {
             *sample = scrub_text(sample).join("\n");
         }
@@ -46,7 +51,7 @@ impl Bug {
                 self.samples.iter().all(|sample| sample.trim().is_empty()) && self.patterns.is_empty(),
                 InvalidBug::NothingToMatch,
             ),
-            (self.patterns.iter().any(super::Pattern::is_too_wide), InvalidBug::WidePattern),
+            (self.patterns.iter().any(Pattern::is_too_wide), InvalidBug::WidePattern),
             (texts.any(|text| text.trim().is_empty()), InvalidBug::EmptyText),
             (self.merged_into.as_ref() == Some(&self.id), InvalidBug::MergedIntoItself),
         ];

@@ -1,5 +1,7 @@
 //! Patterns, for a bug that spans resource types.
 
+use std::sync::OnceLock;
+
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -25,9 +27,14 @@ pub struct Pattern {
     regex: Option<Expression>,
 }
 
+/// Compiling costs more than all the rest of a match, so it waits until the globs have held.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-struct Expression(Regex);
+#[serde(transparent)]
+struct Expression {
+    source: String,
+    #[serde(skip)]
+    compiled: OnceLock<Result<Regex, regex::Error>>,
+}
 
 impl Pattern {
     pub fn matches(&self, signature: &Signature, texts: impl FnOnce() -> [String; 2]) -> bool {
@@ -35,31 +42,31 @@ impl Pattern {
         self.kind == signature.kind
             && self.resource_type.as_ref().is_none_or(|glob| glob::matches(glob, resource_type))
             && self.path.as_ref().is_none_or(|glob| glob::matches(glob, &signature.path().to_string()))
-            && self.regex.as_ref().is_none_or(|regex| texts().iter().any(|text| regex.0.is_match(text)))
+            && self.regex.as_ref().is_none_or(|regex| texts().iter().any(|text| regex.is_match(text)))
     }
 
     /// Whether it would claim every error of its kind.
     pub(super) fn is_too_wide(&self) -> bool {
         self.resource_type.is_none() && self.path.is_none() && self.regex.is_none()
     }
-}
 
-impl TryFrom<String> for Expression {
-    type Error = regex::Error;
-
-    fn try_from(source: String) -> Result<Self, Self::Error> {
-        RegexBuilder::new(&source).size_limit(1 << 20).build().map(Self)
+    pub(super) fn regex_fault(&self) -> Option<&regex::Error> {
+        self.regex.as_ref()?.compiled().err()
     }
 }
 
-impl From<Expression> for String {
-    fn from(expression: Expression) -> Self {
-        expression.0.as_str().to_owned()
+impl Expression {
+    fn compiled(&self) -> Result<&Regex, &regex::Error> {
+        self.compiled.get_or_init(|| RegexBuilder::new(&self.source).size_limit(1 << 20).build()).as_ref()
+    }
+
+    fn is_match(&self, text: &str) -> bool {
+        self.compiled().is_ok_and(|regex| regex.is_match(text))
     }
 }
 
 impl PartialEq for Expression {
     fn eq(&self, other: &Self) -> bool {
-        self.0.as_str() == other.0.as_str()
+        self.source == other.source
     }
 }
