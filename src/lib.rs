@@ -11,6 +11,7 @@ mod curation;
 mod diagnostic;
 #[doc(hidden)]
 pub mod fuzzing;
+mod git;
 mod glob;
 mod import;
 mod index;

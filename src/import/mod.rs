@@ -25,8 +25,8 @@ pub enum ImportError {
     Line { line: usize, message: String },
     #[error("no release heading such as `## 1.2.3` was found, so this is not a changelog")]
     NotAChangelog,
-    #[error("git: {0}")]
-    Git(String),
+    #[error(transparent)]
+    Git(#[from] crate::git::GitError),
     #[error(transparent)]
     GitHub(#[from] crate::upstream::ApiError),
     #[error("{0}")]

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::diff::{ChangedLine, changed_lines};
 use super::layout::Layout;
 use super::log::Commit;
-use super::repository::Blobs;
 use super::{Result, go};
+use crate::git::Blobs;
 
 #[derive(Default)]
 pub struct Effect {

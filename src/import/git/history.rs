@@ -8,11 +8,10 @@ use super::layout::Layout;
 use super::log::{Log, is_changelog};
 use super::message::Message;
 use super::releases::{self, Landing, Release, Tag};
-use super::repository::{Blobs, Repository};
 use super::survey::Survey;
 use crate::changelog::entry::Reader;
 use crate::changelog::notes::{self, NotesByNumber};
-use crate::import::ImportError;
+use crate::git::{Blobs, GitError, Repository};
 use crate::record::Reach;
 use crate::terraform::Provider;
 
@@ -115,9 +114,10 @@ fn check_provider(commit: &str, type_prefix: &str, repository: &Repository) -> R
     if format!("{}_", name.replace(['-', '/'], "_")).starts_with(type_prefix) || holds_a_type() {
         return Ok(());
     }
-    Err(ImportError::Git(format!(
+    Err(GitError(format!(
         "this is terraform-provider-{name}, and has no {type_prefix}* type; check --provider"
-    )))
+    ))
+    .into())
 }
 
 /// Older majors often have files of their own.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::civil::Date;
 
 use super::Result;
-use super::repository::Repository;
+use crate::git::Repository;
 
 /// Parents come before their children.
 pub struct Log {

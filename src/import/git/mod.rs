@@ -13,7 +13,6 @@ mod log;
 mod message;
 mod miner;
 mod releases;
-mod repository;
 mod survey;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -22,8 +21,8 @@ use std::path::Path;
 use self::effect::Effects;
 use self::history::History;
 use self::miner::Miner;
-use self::repository::Repository;
 use super::{Harvest, ImportError, Preview, Run, Summary, Tally};
+use crate::git::Repository;
 use crate::off_thread;
 use crate::terraform::Provider;
 

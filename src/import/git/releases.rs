@@ -2,8 +2,7 @@
 
 use super::Result;
 use super::log::Log;
-use super::repository::Repository;
-use crate::import::ImportError;
+use crate::git::{GitError, Repository};
 use crate::terraform::Version;
 
 pub struct Tag {
@@ -32,9 +31,10 @@ const HABITUAL_PRE_RELEASES: usize = 5;
 /// Lowest first. Tags are never sorted by date.
 pub fn tags(repository: &Repository) -> Result<Vec<Tag>> {
     if repository.output(&["rev-parse", "--is-shallow-repository"])?.trim() == "true" {
-        return Err(ImportError::Git(
+        return Err(GitError(
             "the clone is shallow; get its history with `git fetch --unshallow --tags`".into(),
-        ));
+        )
+        .into());
     }
     let format = "--format=%(refname:strip=2) %(objectname) %(*objectname)";
     let tag = |line: &str| {
@@ -51,9 +51,10 @@ pub fn tags(repository: &Repository) -> Result<Vec<Tag>> {
         tags.extend(pre_releases);
     }
     if tags.is_empty() {
-        return Err(ImportError::Git(
+        return Err(GitError(
             "the repository has no release tags such as v1.2.3; fetch them with `git fetch --tags`".into(),
-        ));
+        )
+        .into());
     }
     Ok(tags)
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::log::is_plugin_code;
-use super::repository::{Blobs, Repository};
 use super::{Result, go};
+use crate::git::{Blobs, Repository};
 
 pub const DATA: &str = "data.";
 

@@ -4,9 +4,13 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
-use super::Result;
-use crate::import::ImportError;
 use crate::text;
+
+#[derive(Debug, thiserror::Error)]
+#[error("git: {0}")]
+pub struct GitError(pub String);
+
+type Result<T> = std::result::Result<T, GitError>;
 
 /// They hold git's own memory down, and keep a user's settings from changing its output.
 const SETTINGS: [&str; 5] = [
@@ -36,7 +40,7 @@ impl Repository {
     pub fn output(&self, arguments: &[&str]) -> Result<String> {
         let output = self.command(arguments).output().map_err(not_run)?;
         if !output.status.success() {
-            return Err(ImportError::Git(text::decode(&output.stderr).trim().into()));
+            return Err(GitError(text::decode(&output.stderr).trim().into()));
         }
         Ok(text::decode(&output.stdout).into())
     }
@@ -50,11 +54,11 @@ impl Repository {
         if child.wait().map_err(not_run)?.success() {
             return Ok(());
         }
-        Err(ImportError::Git(format!("`git {}` failed; is the clone damaged? Try `git fsck`", arguments[0])))
+        Err(GitError(format!("`git {}` failed; is the clone damaged? Try `git fsck`", arguments[0])))
     }
 
     pub fn blobs(&self) -> Result<Blobs> {
-        let (child, questions, answers) = self.start(&["cat-file", "--batch"])?;
+        let (child, questions, answers) = self.start(&["cat-file", "--batch", "--follow-symlinks"])?;
         Ok(Blobs { child, questions, answers, missing: 0 })
     }
 
@@ -90,14 +94,16 @@ impl Blobs {
         if self.answers.read_line(&mut header)? == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        // The header is `ID blob SIZE` or `ID missing`, and a line feed follows the content.
-        let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok()) else {
+        // The header is `ID blob SIZE`, `NAME missing`, or a broken link's `CAUSE SIZE`. A line feed follows the content.
+        let Some((kind, Ok(size))) =
+            header.trim_end().rsplit_once(' ').map(|(kind, size)| (kind, size.parse::<usize>()))
+        else {
             return Ok(None);
         };
         let mut content = vec![0; size + 1];
         self.answers.read_exact(&mut content)?;
         content.pop();
-        Ok(Some(content))
+        Ok(kind.contains(' ').then_some(content))
     }
 }
 
@@ -108,6 +114,6 @@ impl Drop for Blobs {
     }
 }
 
-fn not_run(error: io::Error) -> ImportError {
-    ImportError::Git(format!("it could not be run: {error}"))
+fn not_run(error: io::Error) -> GitError {
+    GitError(format!("it could not be run: {error}"))
 }
