@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::{ChangeAnswer, Upstream, UpstreamStatus};
 use crate::advice::{Advice, Difference, Outlook, Report};
 use crate::diagnostic::Kind;
-use crate::record::{BugId, Certainty, Note, Range, Verdict, Workaround};
+use crate::record::{BugId, Certainty, Note, Range, State, Verdict, Workaround};
 use crate::signature::Confidence;
 use crate::terraform::{Provider, Version, head};
 
@@ -101,6 +101,9 @@ pub struct Match {
     pub verdict_text: String,
     pub affected: Vec<Span>,
     pub seen_in: Vec<Version>,
+    /// Of the upstream report, when it was read.
+    #[serde(default)]
+    pub state: State,
     /// The fix of the user's range, or else the newest.
     pub fixed_in: Option<Version>,
     pub fix_certainty: Option<Certainty>,

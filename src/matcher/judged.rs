@@ -59,6 +59,7 @@ impl<'a> Judged<'a> {
             verdict_text: wording::verdict(bug, version, verdict, candidate.kinship),
             affected: bug.affected.iter().map(Span::from).collect(),
             seen_in: bug.seen_in.clone(),
+            state: bug.state,
             fixed_in: fixed_in.cloned(),
             fix_certainty: bug.fix.as_ref().map(|fix| fix.certainty),
             upgrade: if can_upgrade { wording::upgrade(bug, version, verdict) } else { None },

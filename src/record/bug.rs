@@ -154,7 +154,7 @@ impl Bug {
     }
 
     pub fn history(&self) -> History<'_> {
-        History { ranges: &self.affected, seen_in: &self.seen_in }
+        History { ranges: &self.affected, seen_in: &self.seen_in, is_open: self.state == State::Open }
     }
 
     /// Whether it takes part in matching and search.

@@ -95,11 +95,13 @@ impl Verdict {
 pub struct History<'a> {
     pub ranges: &'a [Range],
     pub seen_in: &'a [Version],
+    /// Whether its report was open when it was read.
+    pub is_open: bool,
 }
 
 impl<'a> History<'a> {
     pub fn verdict(self, version: &Version) -> Verdict {
-        if self.seen_in.contains(version) {
+        if self.is_seen_around(version) {
             return Verdict::Affected;
         }
         match self.range_of(version) {
@@ -112,11 +114,39 @@ impl<'a> History<'a> {
                     Verdict::PossiblyAffected
                 }
             }
+            Some(_) if self.is_open && self.newest_fix().is_none() => Verdict::Affected,
             Some(_) => Verdict::PossiblyAffected,
             None if self.fixes().any(|fixed| fixed <= version) => Verdict::Fixed,
             None if self.ranges.is_empty() => Verdict::PossiblyAffected,
             None => Verdict::NotYetIntroduced,
         }
+    }
+
+    /// Whether it was seen in this version, or on both sides of it with no fix in between.
+    fn is_seen_around(self, version: &Version) -> bool {
+        let below = self.seen_in.iter().filter(|seen| *seen <= version).max();
+        let above = self.seen_in.iter().filter(|seen| *seen >= version).min();
+        below
+            .zip(above)
+            .is_some_and(|(below, above)| !self.fixes().any(|fixed| below < fixed && fixed <= above))
+    }
+
+    /// The verdict for the releases just after `version`.
+    pub fn verdict_after(self, version: &Version) -> Verdict {
+        self.verdict(&version.successor())
+    }
+
+    /// Where the bug that `version` has, or may have, was introduced or else first seen.
+    pub fn start(self, version: &Version) -> Option<&'a Version> {
+        let range = self.range_of(version);
+        let seen = self.seen_in.iter().filter(|seen| range.is_none_or(|range| self.contains(range, seen)));
+        range.and_then(Range::introduced).or(seen.min())
+    }
+
+    /// How far `version` is from the nearest that is known to have the bug, or to end it.
+    pub fn distance(self, version: &Version) -> u64 {
+        let ends = self.ranges.iter().flat_map(|range| [range.introduced(), range.fixed()]).flatten();
+        ends.chain(self.seen_in).map(|known| known.distance(version)).min().unwrap_or(u64::MAX)
     }
 
     /// The range that holds `version`; of several, the one fixed first.
@@ -171,7 +201,7 @@ mod tests {
         let ranges: Vec<_> =
             ranges.iter().map(|(a, b)| Range::new(a.parse().ok(), b.parse().ok()).unwrap()).collect();
         let seen_in: Vec<Version> = seen_in.iter().map(|version| version.parse().unwrap()).collect();
-        let history = History { ranges: &ranges, seen_in: &seen_in };
+        let history = History { ranges: &ranges, seen_in: &seen_in, is_open: false };
         for (version, verdict, fix) in expected {
             let version = version.parse().unwrap();
             assert_eq!(
@@ -205,6 +235,25 @@ mod tests {
     #[test]
     fn no_known_fix() {
         check(&[], &["1.2.0"], &[("1.2", Affected, ""), ("9.0.0", PossiblyAffected, "")]);
+    }
+
+    #[test]
+    fn two_sightings_speak_for_what_lies_between_unless_a_fix_does_too() {
+        check(&[], &["1.2.0", "2.0.0"], &[("1.5.0", Affected, ""), ("2.0.1", PossiblyAffected, "")]);
+        check(&[("", "1.4.0"), ("1.9.0", "")], &["1.2.0", "2.0.0"], &[("1.5.0", Fixed, "1.4.0")]);
+    }
+
+    #[test]
+    fn an_open_bug_without_a_fix_lasts_from_its_start() {
+        let ranges = [Range::new("2.0.0".parse().ok(), None).unwrap()];
+        for (is_open, version, verdict) in
+            [(true, "9.0", Affected), (true, "1.9", NotYetIntroduced), (false, "9.0", PossiblyAffected)]
+        {
+            assert_eq!(
+                History { ranges: &ranges, seen_in: &[], is_open }.verdict(&version.parse().unwrap()),
+                verdict
+            );
+        }
     }
 
     #[test]

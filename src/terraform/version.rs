@@ -29,6 +29,25 @@ impl Version {
         (self.numbers[0], self.numbers[1])
     }
 
+    /// Orders versions by how near they are. One major release counts for a thousand minor ones.
+    pub fn distance(&self, other: &Self) -> u64 {
+        let position = |it: &Self| it.numbers.iter().fold(0, |sum, number| sum * 1000 + u64::from(*number));
+        position(self).abs_diff(position(other))
+    }
+
+    /// A version that comes after this one, and before any other that people would release.
+    pub fn successor(&self) -> Self {
+        let [major, minor, patch] = self.numbers;
+        match &self.pre_release {
+            Some(label) => Self { pre_release: Some(format!("{label}.0").into()), ..*self },
+            None => Self {
+                numbers: [major, minor, patch.saturating_add(1)],
+                written: 3,
+                pre_release: Some("0".into()),
+            },
+        }
+    }
+
     pub fn is_stable(&self) -> bool {
         self.pre_release.is_none()
     }

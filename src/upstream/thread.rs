@@ -296,8 +296,9 @@ impl<'a> Thread<'a> {
             // An early release that cites the issue may have been only a first attempt.
             let mut attempts = (0..fixes.len()).map(|first| ranges(&fixes[first..]));
             Some((
-                attempts
-                    .find(|ranges| !ranges.is_empty() && History { ranges, seen_in: &[] }.fits(failing))?,
+                attempts.find(|ranges| {
+                    !ranges.is_empty() && History { ranges, seen_in: &[], is_open: false }.fits(failing)
+                })?,
                 Some(evidence),
             ))
         });

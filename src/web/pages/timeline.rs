@@ -1,7 +1,7 @@
 //! A bug's versions as a line of stops. Stops are evenly spaced: only their order means anything.
 
 use crate::matcher::Match;
-use crate::record::{History, Range, Verdict};
+use crate::record::{History, Range, State, Verdict};
 use crate::terraform::Version;
 
 pub struct Timeline {
@@ -37,10 +37,7 @@ impl Timeline {
                 () if history.seen_in.contains(version) => "seen failing",
                 () => "",
             };
-            // A sighting speaks for later versions only inside a range that has a fix.
-            let is_lone_sighting =
-                verdict == Verdict::Affected && history.range_of(version).and_then(Range::fixed).is_none();
-            let after = if is_lone_sighting { Verdict::PossiblyAffected } else { verdict };
+            let after = history.verdict_after(version);
             Stop { version: version.clone(), verdict, after, note, is_yours: Some(version) == yours }
         };
         let has_start =
@@ -55,7 +52,7 @@ impl Timeline {
 impl Match {
     pub(super) fn timeline(&self) -> Timeline {
         Timeline::of(
-            History { ranges: &self.ranges(), seen_in: &self.seen_in },
+            History { ranges: &self.ranges(), seen_in: &self.seen_in, is_open: self.state == State::Open },
             self.provider_version.as_ref(),
         )
     }
