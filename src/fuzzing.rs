@@ -25,7 +25,7 @@ pub fn paste(bytes: &[u8]) {
 
 /// Lock files, configurations and versions.
 pub fn project(text: &str) {
-    _ = (LockFile::parse(text), Configuration::from_hcl(text), Configuration::from_json(text));
+    _ = (LockFile::parse(text), Configuration::from_hcl(text, "a"), Configuration::from_json(text, "a"));
     _ = (text.parse::<Version>(), text.parse::<Provider>());
 }
 

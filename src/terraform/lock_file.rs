@@ -1,17 +1,17 @@
 //! `.terraform.lock.hcl`: the provider versions that a project is pinned to.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
+use super::hcl::{Block, Body, Expression};
+use super::{Provider, SyntaxError, Version, head};
 
-use hcl_edit::structure::Block;
-use regex::{Captures, Regex};
-
-use super::hcl::Document;
-use super::{Provider, SyntaxError, Version, pattern};
+/// A project that is run with both tools locks a provider for each one's registry.
+const MOST_VERSIONS: usize = 2;
+const MOST_PROVIDERS: usize = 1000;
 
 #[derive(Debug, Clone, Default)]
 pub struct LockFile {
     pub providers: Vec<LockedProvider>,
+    /// Whether OpenTofu wrote it.
+    pub is_opentofus: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -24,39 +24,37 @@ pub struct LockedProvider {
 
 impl LockFile {
     pub fn parse(text: &str) -> Result<Self, SyntaxError> {
-        // Anyone may send a lock file, and a real one has no expressions: none gets as far as the parser.
-        let code = without_comments(text);
-        let follows_label = |at: usize| code[..at].trim_end_matches([' ', '\t']).ends_with('"');
-        if let Some((at, _)) =
-            code.match_indices(['(', '{']).find(|&(at, bracket)| bracket == "(" || !follows_label(at))
-        {
-            return Err(SyntaxError {
-                line: code[..at].matches('\n').count() + 1,
-                message: "a lock file holds only provider blocks with plain values".into(),
-            });
+        let body = Body::parse(text)?;
+        let is_opentofus = text.contains("\"tofu init\"") || text.contains("\"registry.opentofu.org/");
+        let mut lock = Self { providers: Vec::new(), is_opentofus };
+        for block in body.blocks_of("provider") {
+            let locked = LockedProvider::of(block).and_then(|locked| lock.add(locked));
+            locked.map_err(|message| SyntaxError { line: block.line, message })?;
         }
-        let document = Document::parse(&code)?;
-        let locked = |block: &Block| {
-            let line = document.line_of(block);
-            let fault = |message: String| SyntaxError { line, message };
-            let source = block.labels.first().map_or("", |label| label.as_str());
-            let version = block.body.get_attribute("version").and_then(|version| version.value.as_str());
-            let version = version.ok_or_else(|| fault(format!("provider {source:?} has no version")))?;
-            Ok(LockedProvider {
-                provider: source.parse::<Provider>().map_err(|error| fault(error.to_string()))?,
-                version: version.parse::<Version>().map_err(|error| fault(error.to_string()))?,
-                line,
-                is_private: Provider::is_private(source),
-            })
-        };
-        let providers: Vec<_> = document.body.get_blocks("provider").map(locked).collect::<Result<_, _>>()?;
-        if providers.is_empty() && (!document.body.is_empty() || text.trim().is_empty()) {
+        let holds_something_else = !body.blocks.is_empty() || !body.attributes.is_empty();
+        if lock.providers.is_empty() && (holds_something_else || text.trim().is_empty()) {
             return Err(SyntaxError {
                 line: 1,
                 message: "there is no provider block: not a lock file".into(),
             });
         }
-        Ok(Self { providers })
+        Ok(lock)
+    }
+
+    /// Every entry costs an audit a provider's whole list of bugs, so repeats are folded or refused.
+    fn add(&mut self, locked: LockedProvider) -> Result<(), String> {
+        let earlier = || self.providers.iter().filter(|earlier| earlier.provider == locked.provider);
+        if earlier().any(|earlier| earlier.version == locked.version) {
+            return Ok(());
+        }
+        if earlier().count() == MOST_VERSIONS {
+            return Err(format!("{} is locked at more than {MOST_VERSIONS} versions", locked.provider));
+        }
+        if self.providers.len() == MOST_PROVIDERS {
+            return Err(format!("there are more than {MOST_PROVIDERS} providers"));
+        }
+        self.providers.push(locked);
+        Ok(())
     }
 
     /// Its providers and versions, without hosts, hashes and comments.
@@ -68,16 +66,18 @@ impl LockFile {
     }
 }
 
-/// Strings are matched too, so that nothing in one starts a comment.
-static STRING_OR_COMMENT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#""(?:[^"\\\n]|\\.)*"?|(?:#|//)[^\n]*|/\*(?s:.*?)(?:\*/|(?<unclosed>\z))"#));
-
-/// Every line keeps its number, and a comment that is never closed stays for the parser to refuse.
-fn without_comments(text: &str) -> Cow<'_, str> {
-    STRING_OR_COMMENT.replace_all(text, |found: &Captures| {
-        let stays = found[0].starts_with('"') || found.name("unclosed").is_some();
-        if stays { found[0].to_owned() } else { found[0].matches('\n').collect() }
-    })
+impl LockedProvider {
+    fn of(block: &Block) -> Result<Self, String> {
+        let source = block.labels.first().map_or("", String::as_str);
+        let version = block.body.attribute("version").and_then(Expression::as_text);
+        let version = version.ok_or_else(|| format!("provider {:?} has no version", head(source, 200)))?;
+        Ok(Self {
+            provider: source.parse::<Provider>().map_err(|error| error.to_string())?,
+            version: version.parse::<Version>().map_err(|error| error.to_string())?,
+            line: block.line,
+            is_private: Provider::is_private(source),
+        })
+    }
 }
 
 #[cfg(test)]
@@ -100,12 +100,15 @@ mod tests {
         let locked = &LockFile::parse(text).unwrap().providers[0];
         assert_eq!((locked.version.to_string(), locked.line), ("1.0.0".into(), 3));
         assert!(LockFile::parse(&format!("{text}/* never closed")).is_err());
-        for expression in ["(1)", "1 > {}", "\"#\" == (1)", "\"${a}\""] {
-            assert_eq!(
-                LockFile::parse(&format!("{text}a = {expression}")).unwrap_err().to_string(),
-                "line 6: a lock file holds only provider blocks with plain values"
-            );
-        }
+        assert_eq!(LockFile::parse(&text.replace('\n', "\r")).unwrap().providers.len(), 1);
+    }
+
+    #[test]
+    fn repeats_are_folded_or_refused() {
+        let entry = |version: &str| format!("provider \"a/b\" {{ version = \"{version}\" }}\n");
+        assert_eq!(LockFile::parse(&entry("1.0").repeat(100)).unwrap().providers.len(), 1);
+        let error = LockFile::parse(&["1.0", "2.0", "3.0"].map(entry).concat()).unwrap_err();
+        assert_eq!(error.to_string(), "line 3: a/b is locked at more than 2 versions");
     }
 
     #[test]

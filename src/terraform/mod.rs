@@ -4,7 +4,7 @@ mod address;
 pub mod configuration;
 pub mod cty;
 pub mod go_string;
-mod hcl;
+pub mod hcl;
 mod lock_file;
 mod path;
 mod provider;
