@@ -55,8 +55,9 @@ impl Archive {
 
     /// The providers in a project's lock files that come from a public registry, or are among `sources`.
     pub fn providers_in(&self, project: &Path, sources: &[Source]) -> super::Result<BTreeSet<Provider>> {
-        let roots = Project::read(project, &self.directory)?.roots;
-        let locked = roots.into_iter().flat_map(|root| root.lock.providers);
+        let project = Project::read(project, &self.directory)?;
+        project.require_versions()?;
+        let locked = project.roots.into_iter().flat_map(|root| root.versions);
         let is_listed = |provider: &Provider| sources.iter().any(|source| source.provider == *provider);
         Ok(locked.filter(|it| !it.is_private || is_listed(&it.provider)).map(|it| it.provider).collect())
     }
