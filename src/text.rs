@@ -28,6 +28,12 @@ pub fn read_file(path: &Path) -> io::Result<String> {
     Ok(decode(&bytes).into_owned())
 }
 
+/// `1 bug`, `2 bugs`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = if noun.ends_with('x') { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
+}
+
 /// Input that may be too large to hold, decoded a piece at a time.
 pub struct Stream<R> {
     input: R,

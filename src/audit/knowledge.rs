@@ -1,4 +1,4 @@
-//! What an audit needs to know of a provider's bugs. It comes from the local catalog or from a server.
+//! What an audit needs to know of a provider. It comes from the local catalog or from a server.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,18 +6,25 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::releases::ReleaseFix;
+use crate::catalog::{Coverage, ProviderFixes};
 use crate::glob;
-use crate::record::{BugId, Certainty, Entry, History, Range, Workaround};
-use crate::signature::Place;
-use crate::terraform::{Mode, Provider, Version};
+use crate::record::{BugId, Certainty, Entry, History, Range, State, Workaround};
+use crate::signature::{Family, Place, Signature};
+use crate::terraform::{Provider, Version};
 
-#[derive(Debug, Default)]
-pub struct KnownBugs(BTreeMap<Provider, Vec<KnownBug>>);
+/// By the address that was asked about, which may be a bare name.
+pub type KnownBugs = BTreeMap<Provider, ProviderBugs>;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ProviderBugs {
     pub provider: Provider,
     pub bugs: Vec<KnownBug>,
+    #[serde(default)]
+    pub coverage: Coverage,
+    /// Those after the version that was asked for, oldest first.
+    #[serde(default)]
+    pub fixes: Vec<ReleaseFix>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -25,42 +32,49 @@ pub struct KnownBug {
     pub id: BugId,
     pub title: String,
     pub url: Option<String>,
+    pub state: Option<State>,
     pub affected: Vec<Range>,
     pub seen_in: Vec<Version>,
     pub fix_certainty: Option<Certainty>,
     pub workarounds: Vec<Workaround>,
     /// A data source's starts with `data.`; any may hold `*`.
     pub resource_types: Vec<String>,
+    /// Where it strikes, as in `node_pools.taints.value`. Empty unless that is known for all its errors.
+    #[serde(default)]
+    pub attributes: Vec<String>,
     /// Whether it is in the provider's own configuration, and so concerns every user.
     pub in_provider_block: bool,
     pub unreviewed: bool,
 }
 
-impl KnownBugs {
-    pub(super) fn bugs_of(&self, provider: &Provider) -> &[KnownBug] {
-        self.0.get(provider).map_or(&[], Vec::as_slice)
-    }
-}
-
-impl FromIterator<ProviderBugs> for KnownBugs {
-    fn from_iter<I: IntoIterator<Item = ProviderBugs>>(providers: I) -> Self {
-        Self(providers.into_iter().map(|known| (known.provider, known.bugs)).collect())
-    }
-}
-
 impl ProviderBugs {
-    pub fn new(provider: Provider, entries: &[Arc<Entry>]) -> Self {
-        Self { provider, bugs: entries.iter().map(|entry| KnownBug::of(entry)).collect() }
+    pub fn new(
+        provider: Provider,
+        entries: &[Arc<Entry>],
+        fixes: &ProviderFixes,
+        fixes_after: Option<&Version>,
+    ) -> Self {
+        Self {
+            provider,
+            bugs: entries.iter().map(|entry| KnownBug::of(entry)).collect(),
+            coverage: fixes.coverage(),
+            fixes: fixes_after.map(|version| ReleaseFix::after(version, fixes)).unwrap_or_default(),
+        }
     }
 }
 
 impl KnownBug {
     fn of(entry: &Entry) -> Self {
         let bug = &entry.bug;
+        let attributes: Option<Vec<String>> = entry.signatures.iter().map(attribute).collect();
+        let mut attributes = attributes.filter(|_| bug.patterns.is_empty()).unwrap_or_default();
+        attributes.sort();
+        attributes.dedup();
         Self {
             id: bug.id.clone(),
             title: bug.title.clone(),
             url: bug.url.clone(),
+            state: Some(bug.state),
             affected: bug.affected.clone(),
             seen_in: bug.seen_in.clone(),
             fix_certainty: bug.fix.as_ref().map(|fix| fix.certainty),
@@ -70,17 +84,26 @@ impl KnownBug {
                 .into_iter()
                 .map(|(mode, name)| mode.qualify(name))
                 .collect(),
+            attributes,
             in_provider_block: entry.signatures.iter().any(|signature| signature.place == Place::Provider),
             unreviewed: bug.unreviewed,
         }
     }
 
     pub fn history(&self) -> History<'_> {
-        History { ranges: &self.affected, seen_in: &self.seen_in }
+        History { ranges: &self.affected, seen_in: &self.seen_in, is_open: self.state == Some(State::Open) }
     }
 
-    pub(super) fn concerns(&self, mode: Mode, resource_type: &str) -> bool {
-        let used = mode.qualify(resource_type);
-        self.resource_types.iter().any(|glob| glob::matches(glob, &used))
+    /// `resource_type` is as an address starts with it.
+    pub(super) fn concerns(&self, resource_type: &str) -> bool {
+        self.resource_types.iter().any(|glob| glob::matches(glob, resource_type))
     }
+}
+
+/// Only a path that surely starts at the resource will do. A conversion's may start at any object
+/// inside it, and a message's may be the API's.
+fn attribute(signature: &Signature) -> Option<String> {
+    let names: Vec<&str> = signature.path().attributes().collect();
+    let is_from_the_top = matches!(signature.family, Family::Violation(_) | Family::Change(_));
+    (is_from_the_top && !names.is_empty()).then(|| names.join("."))
 }

@@ -10,7 +10,7 @@ mod similar;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use fixes::ProviderFixes;
+pub use fixes::{Coverage, ProviderFixes};
 pub use overlay::Overlay;
 
 use crate::bundle::Bundle;

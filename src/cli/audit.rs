@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
 use super::remote::Server;
@@ -11,6 +12,8 @@ use super::{Data, emit, emit_json, exit_code, note, text_style};
 use crate::audit::{AuditReport, IgnoreList, Plan, Project, read_lock_file};
 use crate::render::{self, Style};
 use crate::terraform::{Provider, Version};
+
+const INCOMPLETE: u8 = 3;
 
 #[derive(Args)]
 pub struct AuditArguments {
@@ -20,6 +23,9 @@ pub struct AuditArguments {
     /// The lock file before a change: report only what the change fixes and walks into
     #[arg(long, value_name = "FILE")]
     base: Option<PathBuf>,
+    /// The same for every root, against a git revision such as origin/main
+    #[arg(long, value_name = "REF", conflicts_with = "base")]
+    base_ref: Option<String>,
     /// The output of `terraform show -json PLANFILE`: report only on the resources that it changes
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
@@ -47,9 +53,12 @@ pub struct UpgradeArguments {
 struct Output {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// List the `possibly-affected` bugs too, instead of counting them
+    /// List everything, instead of counting what is less sure or less near
     #[arg(long)]
     all: bool,
+    /// Exit 3 if a root or module was not read, a provider is not covered, or a version is newer than the data
+    #[arg(long, env = "TERRATA_STRICT", value_parser = BoolishValueParser::new())]
+    strict: bool,
     /// Findings to leave out [default: .terrata-ignore.toml in DIR, or else in this folder]
     #[arg(long, env = "TERRATA_IGNORE_FILE", value_name = "FILE")]
     ignore_file: Option<PathBuf>,
@@ -70,11 +79,21 @@ pub fn audit(arguments: AuditArguments, data: &Data) -> Result<ExitCode> {
     if let Some(plan) = &arguments.plan {
         project.narrow_to(&Plan::read(plan)?);
     }
-    let base = arguments.base.as_deref().map(read_lock_file).transpose()?;
+    if let Some(base) = &arguments.base {
+        project.compare_with(&read_lock_file(base)?, advisor.directory())?;
+    }
+    if let Some(revision) = &arguments.base_ref {
+        project.compare_with_revision(revision, advisor.directory())?;
+    }
     let ignore = arguments.output.ignore_list(Some(&arguments.dir))?;
-    let report = advisor.audit(&project, base.as_ref(), &ignore)?;
+    let report = advisor.audit(&project, &ignore)?;
     drop(advisor);
-    arguments.output.print(&report)
+    let status = arguments.output.print(&report)?;
+    // Even without `--strict`, a project in which no version is known must not pass.
+    if !arguments.output.strict {
+        project.require_versions()?;
+    }
+    Ok(status)
 }
 
 pub fn upgrade_check(arguments: UpgradeArguments, data: &Data) -> Result<ExitCode> {
@@ -106,6 +125,11 @@ impl Output {
         if !matches!(self.format, Format::Text) {
             report.problems.iter().for_each(|problem| note(format_args!("warning: {problem}")));
         }
-        Ok(exit_code(report.affected().is_empty()))
+        let is_clean = report.affected().is_empty();
+        Ok(if is_clean && self.strict && !report.is_complete {
+            INCOMPLETE.into()
+        } else {
+            exit_code(is_clean)
+        })
     }
 }

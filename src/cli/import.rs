@@ -9,9 +9,9 @@ use serde_json::json;
 use super::{emit, note};
 use crate::import::Provenance;
 use crate::record::Fix;
-use crate::render::counted;
 use crate::service::{Archive, Import};
 use crate::terraform::Provider;
+use crate::text::counted;
 use crate::upstream::Access;
 
 #[derive(Args)]

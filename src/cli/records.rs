@@ -13,10 +13,11 @@ use super::{emit, exit_code, note, read_paste};
 use crate::bundle::Bundle;
 use crate::curation::Draft;
 use crate::record::BugId;
-use crate::render::{counted, printable};
+use crate::render::printable;
 use crate::service::{Advisor, Archive, Linter};
 use crate::terraform::Provider;
 use crate::text;
+use crate::text::counted;
 
 #[derive(Args)]
 pub struct ExportArguments {

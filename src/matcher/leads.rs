@@ -69,15 +69,10 @@ impl Search<'_> {
     }
 
     pub fn coverage(&self) -> FixCoverage {
-        let reach = self.fixes.reach();
-        let is_ahead = |[_, last]: &&[Version; 2]| self.version.is_none_or(|version| version < last);
-        let missing = self.fixes.missing_releases().filter(is_ahead);
-        FixCoverage {
-            text: wording::coverage(self.provider, reach.as_ref(), missing),
-            released: reach.as_ref().and_then(|reach| reach.released),
-            up_to: reach.map(|reach| reach.version),
-            missing: missing.cloned(),
-        }
+        let mut coverage = self.fixes.coverage();
+        coverage.missing.take_if(|[_, last]| self.version.is_some_and(|version| version >= last));
+        let text = wording::coverage(self.provider, &coverage);
+        FixCoverage { text, up_to: coverage.up_to, released: coverage.released, missing: coverage.missing }
     }
 
     /// Oldest first.

@@ -3,8 +3,9 @@
 use super::answer::{FixLead, Strength, Upgrade};
 use super::candidates::Candidate;
 use super::{Match, Status};
+use crate::catalog::Coverage;
 use crate::diagnostic::Kind;
-use crate::record::{Bug, Range, Reach, Verdict};
+use crate::record::{Bug, Range, Verdict};
 use crate::signature::{Confidence, Finding, Kinship, Reading, Signature};
 use crate::terraform::{Provider, Version};
 
@@ -99,15 +100,13 @@ pub fn requirement(provider: &Provider, constraint: &str) -> String {
     )
 }
 
-pub fn coverage(provider: &Provider, reach: Option<&Reach>, missing: Option<&[Version; 2]>) -> String {
-    let Some(Reach { version, released }) = reach else {
-        return format!(
-            "No releases of {provider} are on record, so it may have a fix that Terrata can't see."
-        );
-    };
-    let released = released.map(|date| format!(", of {date}")).unwrap_or_default();
-    let missing = missing.map(|[first, last]| format!(", but not {first} to {last}")).unwrap_or_default();
-    format!("Searched the releases up to {version}{released}{missing}. A fix may still have been missed.")
+pub fn coverage(provider: &Provider, coverage: &Coverage) -> String {
+    match coverage.in_words() {
+        Some(releases) => format!("Searched the {releases}. A fix may still have been missed."),
+        None => {
+            format!("No releases of {provider} are on record, so it may have a fix that Terrata can't see.")
+        }
+    }
 }
 
 pub fn reasons(signature: &Signature, candidate: &Candidate) -> Vec<String> {

@@ -96,6 +96,14 @@ impl Directory {
             .filter_map(|provider| self.listings.get_key_value(provider))
     }
 
+    /// The providers that a bare name may stand for. None, for a whole address.
+    pub fn namesakes(&self, given: &Provider) -> Vec<Provider> {
+        self.named(given.name())
+            .filter(|_| given.namespace().is_none())
+            .map(|(provider, _)| provider.clone())
+            .collect()
+    }
+
     /// Today's address for a provider that has moved, or that is given by a name which only one has.
     pub fn canonical(&self, provider: &Provider) -> Provider {
         let is_it = |(listed, listing): &(&Provider, &Listing)| {

@@ -8,6 +8,8 @@ use crate::glob;
 use crate::signature::Symptom;
 use crate::terraform::Version;
 
+const NAMED_ATTRIBUTES: usize = 4;
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fix {
     pub version: Version,
@@ -44,6 +46,26 @@ pub struct Changed {
 impl Fix {
     pub fn touches(&self, resource_type: &str) -> bool {
         self.resource_types.iter().any(|glob| glob::matches(glob, resource_type))
+    }
+
+    /// What is known of it, as in "Fixed a perpetual diff at `size`".
+    pub fn in_words(&self) -> String {
+        let changed = self.commit.iter().flat_map(|commit| &commit.attributes).map(|it| it.name.as_str());
+        let (preposition, names): (_, Vec<&str>) = match &self.attributes[..] {
+            [] => ("near", changed.take(NAMED_ATTRIBUTES).collect()),
+            named => ("at", named.iter().map(String::as_str).take(NAMED_ATTRIBUTES).collect()),
+        };
+        let place =
+            if names.is_empty() { String::new() } else { format!(" {preposition} `{}`", names.join("`, `")) };
+        let named = self
+            .kind
+            .filter(|kind| *kind != Kind::Other)
+            .map(Kind::label)
+            .or(self.symptom.map(Symptom::label));
+        let unnamed = if self.kind.is_some() { "error" } else { "bug" };
+        let what = named.map_or(unnamed.into(), str::to_lowercase);
+        let article = if what.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" };
+        format!("Fixed {article} {what}{place}")
     }
 
     /// Where to read about it.

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
+use sha2::{Digest, Sha256};
 
-use crate::audit::{AuditFinding, AuditReport, LOCK_FILE, Location};
+use crate::audit::{AuditFinding, AuditReport, LOCK_FILE, Location, in_repository};
 use crate::record::Verdict;
 
 /// Unless `all` is set, `possibly-affected` findings are left out.
@@ -15,7 +16,11 @@ pub fn sarif(report: &AuditReport, all: bool) -> Json {
         .not_covered
         .iter()
         .map(|provider| format!("{provider} is not covered: no bug of it is on record"));
-    let notes = report.problems.iter().chain(&report.not_audited).cloned().chain(not_covered);
+    let too_new = report.checked.iter().flat_map(|checked| {
+        let versions = checked.versions_past_the_data().into_iter();
+        versions.map(|version| format!("{} {version} is newer than the data", checked.provider))
+    });
+    let notes = report.problems.iter().chain(&report.not_audited).cloned().chain(not_covered).chain(too_new);
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -36,6 +41,7 @@ fn rule(finding: &AuditFinding) -> Json {
     let mut rule = json!({
         "id": finding.id,
         "shortDescription": {"text": finding.title},
+        "fullDescription": {"text": format!("{}. A known bug of {}; {}.", finding.title, finding.provider, finding.outlook())},
         "help": {"text": format!("{}{}", finding.title, workarounds.collect::<String>())},
     });
     if let Some(url) = &finding.url {
@@ -57,12 +63,21 @@ fn results(finding: &AuditFinding) -> Vec<Json> {
         finding.outlook()
     );
     let result = |location: &Location| {
+        // GitHub resolves paths from the top of the repository, and follows an alert only by the line hash.
+        let file = in_repository(&location.file).unwrap_or_else(|| location.file.clone());
+        let identity = format!("{}:{file}:{}", finding.id, location.resource);
+        let line_hash: String =
+            Sha256::digest(identity).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+        let whole_line = json!({"startLine": location.line, "startColumn": 1, "endLine": location.line + 1, "endColumn": 1});
         json!({
             "ruleId": finding.id,
             "level": if finding.verdict == Verdict::Affected { "error" } else { "note" },
             "message": {"text": text},
-            "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&location.file)}, "region": {"startLine": location.line}}}],
-            "partialFingerprints": {"terrata/v1": format!("{}:{}:{}", finding.id, location.file, location.resource)},
+            "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&file)}, "region": whole_line}}],
+            "partialFingerprints": {
+                "primaryLocationLineHash": format!("{line_hash}:1"),
+                "terrata/v1": format!("{}:{}:{}", finding.id, location.file, location.resource),
+            },
         })
     };
     locations.iter().map(result).collect()

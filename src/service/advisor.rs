@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::runtime::Builder;
 
 use super::inbox::Recorder;
-use super::{Asker, Policy, Remote, Result, Tracker};
+use super::{Asker, Policy, Remote, Result, ServiceError, Tracker};
 use crate::audit::{AuditReport, Auditor, IgnoreList, KnownBugs, Project, ProviderBugs};
 use crate::bundle::Bundle;
 use crate::catalog::{Knowledge, Overlay};
@@ -14,7 +14,7 @@ use crate::matcher::{self, Answer, Given};
 use crate::record::Directory;
 use crate::signature::Reading;
 use crate::store::Settings;
-use crate::terraform::{LockFile, Provider, Version};
+use crate::terraform::{Provider, Version};
 use crate::upstream::Access;
 
 /// Its methods parse and may block, so a server calls them through [`super::Service::work`] only.
@@ -83,26 +83,21 @@ impl Advisor {
     }
 
     /// `provider` may be a former address or a bare name.
-    pub fn bugs_of(&self, provider: &Provider) -> Result<ProviderBugs> {
+    pub fn bugs_of(&self, provider: &Provider, fixes_after: Option<&Version>) -> Result<ProviderBugs> {
         if let Some(remote) = &self.remote {
-            return Ok(remote.bugs_of(provider)?);
+            return Ok(remote.bugs_of(provider, fixes_after)?);
         }
         let provider = self.knowledge.resolve(provider)?;
-        let entries = self.knowledge.bugs_of(&provider)?;
-        Ok(ProviderBugs::new(provider, &entries))
+        let (entries, fixes) = (self.knowledge.bugs_of(&provider)?, self.knowledge.fixes_of(&provider)?);
+        Ok(ProviderBugs::new(provider, &entries, &fixes, fixes_after))
     }
 
-    /// With a `base`, only the bugs that the change of lock file brings in are findings.
-    pub fn audit(
-        &self,
-        project: &Project,
-        base: Option<&LockFile>,
-        ignore: &IgnoreList,
-    ) -> Result<AuditReport> {
-        let providers = project.providers(self.directory());
-        let known: KnownBugs =
-            providers.iter().map(|provider| self.bugs_of(provider)).collect::<Result<_>>()?;
-        Ok(Auditor { known: &known, directory: self.directory(), ignore }.audit(project, base)?)
+    pub fn audit(&self, project: &Project, ignore: &IgnoreList) -> Result<AuditReport> {
+        let mut known = KnownBugs::new();
+        for (provider, from) in Auditor::needs(project) {
+            known.insert(provider.clone(), self.bugs_of(provider, from)?);
+        }
+        Ok(Auditor::new(ignore).audit(project, &known))
     }
 
     /// What going from one version to another fixes and walks into, for the project's resources or for all.
@@ -113,9 +108,11 @@ impl Advisor {
         project: Option<&Project>,
         ignore: &IgnoreList,
     ) -> Result<AuditReport> {
-        let bugs = self.bugs_of(provider)?;
-        let provider = bugs.provider.clone();
-        let auditor = Auditor { known: &KnownBugs::from_iter([bugs]), directory: self.directory(), ignore };
-        Ok(auditor.compare(project, &provider, from, to))
+        let known = self.bugs_of(provider, Some(from))?;
+        let namesakes = self.directory().namesakes(&known.provider);
+        if namesakes.len() > 1 {
+            return Err(ServiceError::SeveralProviders(namesakes));
+        }
+        Ok(Auditor::new(ignore).compare(project, &known, [from, to]))
     }
 }

@@ -9,7 +9,7 @@ use crate::matcher::{self, Answer, ChangeAnswer, DiagnosticAnswer, Given, Status
 use crate::paste::NO_UNIT;
 use crate::root_cause;
 use crate::signature::Reading;
-use crate::terraform::{LockFile, Provider};
+use crate::terraform::{LockFile, Provider, Version};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RemoteError {
@@ -97,9 +97,10 @@ impl Remote {
         Ok(())
     }
 
-    pub(super) fn bugs_of(&self, provider: &Provider) -> Result<ProviderBugs> {
+    pub(super) fn bugs_of(&self, provider: &Provider, fixes_after: Option<&Version>) -> Result<ProviderBugs> {
         let (namespace, name) = (provider.namespace().unwrap_or("-"), provider.name());
-        self.send(self.http.get(format!("{}/api/v1/providers/{namespace}/{name}", self.server)))
+        let query = fixes_after.map(|version| format!("?fixes_after={version}")).unwrap_or_default();
+        self.send(self.http.get(format!("{}/api/v1/providers/{namespace}/{name}{query}", self.server)))
     }
 
     fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {

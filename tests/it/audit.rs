@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const DISK: &str = "# A comment.\nresource \"acme_disk\" \"main\" {}\n";
+pub const DISK: &str = "# A comment.\nresource \"acme_disk\" \"main\" {}\n";
 
 async fn project() -> Instance {
     let tape = with(
@@ -20,7 +20,7 @@ async fn project() -> Instance {
     instance
 }
 
-fn places(report: &Value) -> Vec<String> {
+pub fn places(report: &Value) -> Vec<String> {
     let affected =
         report["findings"].as_array().unwrap().iter().filter(|finding| finding["verdict"] == "affected");
     let places = affected.flat_map(|finding| {
@@ -38,7 +38,7 @@ async fn the_google_beta_cluster_bugs_are_found_only_where_they_apply() {
     let instance = Instance::bundled().await;
     let audit = |version: &str, resource_type: &str, code: i32| {
         instance.write(".terraform.lock.hcl", lock_file("hashicorp/google-beta", version));
-        instance.write("main.tf", format!("resource \"{resource_type}\" \"a\" {{}}"));
+        instance.write("main.tf", format!("resource \"{resource_type}\" \"a\" {{\n  node_config {{}}\n}}"));
         let report = instance.run("audit . --format json").expect(code).json();
         let found =
             column(&report["findings"], "id").into_iter().zip(column(&report["findings"], "fixed_in"));
@@ -52,7 +52,7 @@ async fn the_google_beta_cluster_bugs_are_found_only_where_they_apply() {
         ["google-12422 4.39.0", "google-12549 4.39.0"]
     );
     assert!(
-        audit("4.39.0", "google_container_cluster", 0).is_empty()
+        audit("4.39.0", "google_container_cluster", 1).is_empty()
             && audit("4.37.0", "google_pubsub_topic", 0).is_empty()
     );
 
@@ -91,6 +91,8 @@ async fn modules_json_files_and_monorepos_are_followed() {
     let instance = project().await;
     let calls = "\u{feff}module \"a\" {\r\n  source = \"../modules/tape\"\r\n}\r\nmodule \"b\" { source = \"x/y/z\" }\r\nmodule \"c\" { source = \"x/y/z\" }\r\n";
     instance.write("app/modules.tofu", calls);
+    let lock = lock_file("example/acme", "1.3.0") + &lock_file("example/unheard", "1.0.0");
+    instance.write("app/.terraform.lock.hcl", lock.replace("terraform.io", "opentofu.org"));
     instance.write("app/modules.tf", "resource \"acme_tape\" \"replaced\" {}");
     instance.write("app/broken.tf", "\nresource \"acme_disk\" {{");
     instance.write("app/data.tf", "data \"acme_disk\" \"read\" {}\n/* resource \"acme_disk\" \"off\" {} */");
@@ -165,8 +167,13 @@ async fn other_formats_and_a_server_tell_the_same() {
     let [result] = &sarif["runs"][0]["results"].as_array().unwrap()[..] else { panic!("{sarif}") };
     assert_eq!(
         result["locations"][0]["physicalLocation"],
-        json!({"artifactLocation": {"uri": "app/main.tf"}, "region": {"startLine": 2}})
+        json!({"artifactLocation": {"uri": "app/main.tf"}, "region": {"startLine": 2, "startColumn": 1, "endLine": 3, "endColumn": 1}})
     );
+    assert!(result["partialFingerprints"]["primaryLocationLineHash"].is_string());
+    instance.write(".git/HEAD", "");
+    let from_inside =
+        Outcome::of(instance.command("audit --format sarif").current_dir(instance.path("app")), b"");
+    assert_eq!(from_inside.json()["runs"][0]["results"][0]["locations"], result["locations"]);
     assert_holds(
         &instance.run("audit app --format markdown").expect(1).stdout,
         "**acme-size: A disk loses its size**",
@@ -183,7 +190,10 @@ async fn other_formats_and_a_server_tell_the_same() {
 async fn a_missing_or_broken_lock_file_is_never_clean() {
     let instance = project().await;
     instance.write("bare/main.tf", DISK);
-    instance.run("audit bare").fails_with("no .terraform.lock.hcl in or under bare");
+    let unversioned = instance.run("audit bare").expect(2);
+    assert_holds(&unversioned.stderr, "no .terraform.lock.hcl in or under bare");
+    assert!(unversioned.stdout.starts_with("Nothing was checked."));
+    instance.run("audit bare --strict").expect(3);
     instance.run("audit nowhere").fails_with("nowhere");
     instance.run("audit app --plan app/main.tf").fails_with("terraform show -json");
     instance.write("bare/.terraform.lock.hcl", "");

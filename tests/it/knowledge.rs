@@ -24,7 +24,7 @@ fn ask_everything(instance: &Instance, flags: &str) {
 async fn questions_need_no_writable_folder_and_leave_nothing_behind() {
     let instance = Instance::bundled().await;
     instance.write("app/.terraform.lock.hcl", lock_file("stackitcloud/stackit", "0.35.0"));
-    instance.write("app/main.tf", "resource \"stackit_ske_cluster\" \"main\" {}");
+    instance.write("app/main.tf", "resource \"stackit_ske_cluster\" \"main\" { node_pools = var.pools }");
     let before = instance.files();
     ask_everything(&instance, "");
     ask_everything(&instance, "--data-dir app/main.tf/below");

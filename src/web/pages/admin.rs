@@ -7,8 +7,8 @@ use axum::{Extension, Form};
 use serde::Deserialize;
 
 use super::{filters, form_page};
-use crate::render::counted;
 use crate::store::{Role, Token, TokenName};
+use crate::text::counted;
 use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
 use crate::web::input::required;

@@ -43,7 +43,7 @@ pub fn sentence(text: impl Display, _: &dyn Values) -> askama::Result<String> {
 
 #[askama::filter_fn]
 pub fn counted(count: impl std::borrow::Borrow<usize>, _: &dyn Values, noun: &str) -> askama::Result<String> {
-    Ok(crate::render::counted(*count.borrow(), noun))
+    Ok(crate::text::counted(*count.borrow(), noun))
 }
 
 #[askama::filter_fn]

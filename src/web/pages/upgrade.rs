@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::{filters, form_page};
 use crate::audit::AuditReport;
+use crate::render::Section;
 use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
 use crate::web::input::UpgradeQuery;
@@ -36,7 +37,7 @@ pub async fn compare(
     Extension(viewer): Extension<Viewer>,
     Query(query): Query<UpgradeQuery>,
 ) -> Response {
-    let is_asked = !query.from.is_empty() || !query.to.is_empty();
+    let is_asked = !query.to.is_empty();
     let report = if is_asked { Some(app.check_upgrade(&query).await) } else { None };
     show(&app, viewer, query, LockForm::default(), report.as_ref())
 }
