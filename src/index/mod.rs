@@ -6,6 +6,7 @@
 mod fields;
 mod folder;
 mod published;
+mod reference;
 mod search;
 mod snapshot;
 

@@ -10,7 +10,7 @@ use tantivy::{Index, IndexWriter, TantivyError, Term};
 use super::fields::{Fields, LAYOUT};
 use crate::bundle::Bundle;
 use crate::catalog::Result;
-use crate::record::{Bug, Directory};
+use crate::record::Directory;
 use crate::signature::ALGORITHM;
 use crate::store::{Found, Position, Store};
 
@@ -100,7 +100,7 @@ impl<'a> Draft<'a> {
     }
 
     fn add(&mut self, found: Found) -> Result<()> {
-        match found.map(|bug| bug.filter(Bug::is_active)) {
+        match found.map(|bug| bug.filter(|bug| bug.merged_into.is_none())) {
             Ok(Some(bug)) => {
                 _ = self.writer.add_document(self.sources.fields.document(bug, self.sources.directory))?
             }

@@ -45,6 +45,11 @@ impl Pattern {
             && self.regex.as_ref().is_none_or(|regex| texts().iter().any(|text| regex.is_match(text)))
     }
 
+    /// Its path and its regex, whose words are all that a search can find it by.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.path.iter().chain(self.regex.iter().map(|regex| &regex.source)).map(String::as_str)
+    }
+
     /// Whether it would claim every error of its kind.
     pub(super) fn is_too_wide(&self) -> bool {
         self.resource_type.is_none() && self.path.is_none() && self.regex.is_none()

@@ -14,7 +14,7 @@ use crate::audit::{AuditReport, IgnoreList, Project};
 use crate::index::Query;
 use crate::matcher::{Given, GivenVersion};
 use crate::record::BugId;
-use crate::service::{Advisor, Effort};
+use crate::service::{Advisor, Effort, ServiceError};
 use crate::terraform::{LockFile, Provider, Version};
 
 /// Real lock files are a few kilobytes.
@@ -77,7 +77,7 @@ pub fn given(
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct Search {
-    /// Words that must all occur. Anything but letters and digits separates them.
+    /// Words, an error, an address, or an issue's number or link. The bugs that have most of it come first.
     pub q: String,
     /// `namespace/type`, or the type alone.
     pub provider: Option<String>,
@@ -89,6 +89,9 @@ pub struct Search {
     /// Whether it was imported and awaits approval.
     #[param(value_type = Option<bool>)]
     pub unreviewed: Option<String>,
+    /// Whether to search the withdrawn bugs instead.
+    #[param(value_type = Option<bool>)]
+    pub withdrawn: Option<String>,
     /// 20 by default, and never more than 100.
     #[param(value_type = Option<u32>)]
     pub limit: Option<String>,
@@ -104,6 +107,7 @@ impl Search {
             kind: optional("kind", self.kind.as_deref())?,
             fixed: optional("fixed", self.fixed.as_deref())?,
             unreviewed: optional("unreviewed", self.unreviewed.as_deref())?,
+            withdrawn: optional("withdrawn", self.withdrawn.as_deref())?.unwrap_or(false),
             limit: optional("limit", self.limit.as_deref())?.unwrap_or(20).min(LARGEST_PAGE),
             offset: optional("offset", self.offset.as_deref())?.unwrap_or(0),
         })
@@ -149,8 +153,11 @@ impl App {
         let audit = move |advisor: &Advisor| {
             let lock =
                 lock_file(Some(&lock))?.ok_or_else(|| WebError::unprocessable("the lock file is empty"))?;
-            let base = lock_file(base.as_deref())?;
-            Ok(advisor.audit(&Project::of_lock_file(lock), base.as_ref(), &IgnoreList::default())?)
+            let mut project = Project::of_lock_file(&lock, advisor.directory());
+            if let Some(base) = lock_file(base.as_deref())? {
+                project.compare_with(&base, advisor.directory()).map_err(ServiceError::from)?;
+            }
+            Ok(advisor.audit(&project, &IgnoreList::default())?)
         };
         self.service.work(Effort::Heavy, audit).await
     }

@@ -252,7 +252,8 @@ async fn search_filters_and_pages() {
     for (query, total, ids) in [
         ("", 3, vec!["acme-size", "acme-tier", "acme-zone"]),
         ("limit=1&offset=1", 3, vec!["acme-tier"]),
-        ("q=disk+zone", 1, vec!["acme-zone"]),
+        ("q=losing+sizes&limit=1", 3, vec!["acme-size"]),
+        ("q=unheard+sizes", 1, vec!["acme-size"]),
         ("q=disk&offset=18446744073709551615", 3, vec![]),
         ("provider=example/other", 1, vec!["acme-tier"]),
         ("kind=plugin-crash&fixed=false", 1, vec!["acme-tier"]),

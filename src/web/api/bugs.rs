@@ -36,7 +36,7 @@ pub struct Hit {
 /// Search the bugs
 #[utoipa::path(get, path = "/api/v1/bugs", params(Search), responses((status = OK, description = "One page of the bugs found", body = SearchResult)))]
 pub async fn search(State(app): State<Shared>, Query(search): Query<Search>) -> Result<Json<SearchResult>> {
-    let Found { total, entries } = app.service.search(search.query()?).await?;
+    let Found { total, entries, .. } = app.service.search(search.query()?).await?;
     let hit = |entry: &Entry| Hit { bug: entry.bug.clone(), kind: entry.kinds().next() };
     Ok(Json(SearchResult { total, bugs: entries.iter().map(|entry| hit(entry)).collect() }))
 }
