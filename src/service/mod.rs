@@ -11,17 +11,19 @@ mod imports;
 mod inbox;
 mod instance;
 mod lint;
+mod providers;
 mod remote;
 mod tracker;
 mod workers;
 
 pub use advisor::Advisor;
 pub use archive::Archive;
-pub use browse::{Freshness, ProviderOverview, ProviderSummary, Shown};
+pub use browse::{Freshness, Shown};
 pub use imports::Import;
 pub use inbox::{Day, Inbox, Sighting};
 pub use instance::Service;
 pub use lint::Linter;
+pub use providers::{Focus, ProviderOverview, ProviderSummary};
 pub use remote::{Remote, RemoteError};
 pub use tracker::{Asker, Inquiries, Policy, Tracker};
 pub use workers::Effort;
@@ -51,6 +53,8 @@ pub enum ServiceError {
     NoBug(BugId),
     #[error("no bug or fix of {0} is on record")]
     NoProvider(Provider),
+    #[error("several providers have that name; which is meant: {}?", .0.iter().map(Provider::as_str).collect::<Vec<_>>().join(" or "))]
+    SeveralProviders(Vec<Provider>),
 }
 
 pub type Result<T> = std::result::Result<T, ServiceError>;

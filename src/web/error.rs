@@ -132,7 +132,7 @@ impl From<ServiceError> for WebError {
                 )
             }
             ServiceError::Curation(error) => error.into(),
-            ServiceError::Audit(_) => Self::unprocessable(error),
+            ServiceError::Audit(_) | ServiceError::SeveralProviders(_) => Self::unprocessable(error),
             ServiceError::Io(_) | ServiceError::Remote(_) => Self::new(StatusCode::BAD_GATEWAY, error),
             ServiceError::NoBug(_) | ServiceError::NoProvider(_) => Self::not_found(error),
         }

@@ -12,7 +12,7 @@ const ROUTES: &[(usize, &str)] = &[
     ),
     (
         1,
-        "GET /, GET /match, POST /match, GET /bugs, GET /bugs/{id}, GET /providers, GET /providers/{namespace}/{name}, GET /upgrade",
+        "GET /, GET /match, POST /match, GET /bugs, GET /bugs/{id}, GET /providers, GET /providers/{name}, GET /providers/{namespace}/{name}, GET /upgrade",
     ),
     (
         1,

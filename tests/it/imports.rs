@@ -130,7 +130,7 @@ async fn changelog_dialects_become_fixes_and_then_leads() {
         ["https://github.com/example/terraform-provider-acme/issues/31"]
     );
     let page = instance.serve("").await.get("/providers/example/acme?resource=acme_tape").text(200).await;
-    assert_eq!(select(&page, "tbody td"), ["1.5.0", "Inconsistent result after apply", "size"]);
+    assert_eq!(select(&page, ".fixes li"), ["1.5.0 Fixed an inconsistent result after apply at size"]);
     instance.pipe("import changelog - --provider example/acme", "Hello").fails_with("not a changelog");
 }
 

@@ -37,6 +37,7 @@ pub fn read() -> Router<Shared> {
         .route("/bugs", get(search::show))
         .route("/bugs/{id}", get(bug::show))
         .route("/providers", get(provider::list))
+        .route("/providers/{name}", get(provider::by_name))
         .route("/providers/{namespace}/{name}", get(provider::show))
         .route("/upgrade", get(upgrade::compare))
         .route("/audit", get(upgrade::compare).post(upgrade::audit))
