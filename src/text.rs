@@ -28,6 +28,12 @@ pub fn read_file(path: &Path) -> io::Result<String> {
     Ok(decode(&bytes).into_owned())
 }
 
+/// Whether it has too many values to be parsed into a tree, where each takes a hundred times its two bytes.
+pub fn is_dense_json(json: &str) -> bool {
+    const MOST_VALUES: usize = 200_000;
+    json.len() > MOST_VALUES && memchr::memchr3_iter(b',', b'[', b'{', json.as_bytes()).count() > MOST_VALUES
+}
+
 /// `1 bug`, `2 bugs`.
 pub fn counted(count: usize, noun: &str) -> String {
     let ending = if noun.ends_with('x') { "es" } else { "s" };

@@ -101,6 +101,10 @@ fn path(text: &str) -> Option<AttributePath> {
 }
 
 impl Conversion {
+    pub fn has_stock_variant(&self) -> bool {
+        VARIANTS.iter().any(|(_, variant)| *variant == self.variant)
+    }
+
     pub const UNKNOWN: &str = "Received unknown value, however the target type cannot handle unknown values";
     pub const NULL: &str = "Received null value, however the target type cannot handle null values";
 

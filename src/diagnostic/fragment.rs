@@ -10,12 +10,14 @@ use crate::terraform::{AttributePath, Provider, ResourceAddress, head};
 /// A summary that is cut off counts from this many bytes on, if only one summary starts so.
 const SHORTEST_SUMMARY: usize = "Provider produced in".len();
 const LONGEST_PATH: usize = 500;
+/// A report quotes a few, and each colon costs a look back.
+const MOST_TRIED: usize = 2000;
 
 /// `.path: phrase` on its own, which is often all that a report quotes.
 pub fn read(text: &str) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     let mut cursor = 0;
-    for (colon, _) in text.match_indices(": ").filter(|&(at, _)| at > 0) {
+    for (colon, _) in text.match_indices(": ").filter(|&(at, _)| at > 0).take(MOST_TRIED) {
         let start = text.ceil_char_boundary(cursor.max(colon.saturating_sub(LONGEST_PATH)));
         let Some(before) = text.get(start..colon).filter(|before| before.contains('.')) else { continue };
         let mut rest = &text[colon + 2..];

@@ -10,6 +10,8 @@ mod upstream;
 mod versions;
 mod wording;
 
+use std::cell::OnceCell;
+
 pub use answer::{Answer, DiagnosticAnswer, FixLead, Match, Status};
 pub use change_answer::ChangeAnswer;
 pub use upstream::{Upstream, UpstreamHit, UpstreamStatus};
@@ -26,15 +28,25 @@ use crate::catalog::{Knowledge, Result};
 use crate::diagnostic::Blame;
 use crate::record::{Attribution, Verdict};
 use crate::signature::{Finding, Kinship, Reading, Signature, scrub};
-use crate::terraform::Provider;
+use crate::terraform::{Provider, head};
 
 const MOST_MATCHES: usize = 10;
 const MOST_LEADS: usize = 5;
 const MOST_CAUSES: usize = 5;
+/// A cause is repeated under every error, so it is kept short.
+const LONGEST_CAUSE: usize = 1500;
+const ADDRESSES_OF_A_CAUSE: usize = 10;
 
 pub fn answer(knowledge: &dyn Knowledge, reading: &Reading, given: &Given) -> Result<Answer> {
     let versions = Versions::new(given, &reading.hints, knowledge.directory());
-    let mut matcher = Matcher { knowledge, reading, given, versions, rerun: Outlook::after(reading) };
+    let mut matcher = Matcher {
+        knowledge,
+        reading,
+        given,
+        versions,
+        rerun: Outlook::after(reading),
+        causes: vec![OnceCell::new(); reading.warnings.len()],
+    };
     let cases =
         reading.findings.iter().map(|finding| matcher.look_up(finding)).collect::<Result<Vec<_>>>()?;
     let changed =
@@ -76,6 +88,8 @@ struct Matcher<'a> {
     given: &'a Given,
     versions: Versions<'a>,
     rerun: Option<Outlook>,
+    /// One for each of the reading's warnings.
+    causes: Vec<OnceCell<Cause>>,
 }
 
 /// One error, with what is on record for it.
@@ -238,15 +252,20 @@ impl<'a> Matcher<'a> {
 
     /// Legacy-SDK warnings, those about the same resource type first.
     fn causes(&self, finding: &Finding) -> Vec<Cause> {
-        let mut warnings: Vec<_> =
-            self.reading.warnings.iter().filter(|_| finding.is_provider_bug()).collect();
-        warnings
-            .sort_by_key(|warning| warning.signature.resource_type() != finding.signature.resource_type());
+        let all = self.reading.warnings.iter().zip(&self.causes);
+        let mut warnings: Vec<_> = all.filter(|_| finding.is_provider_bug()).collect();
+        warnings.sort_by_key(|(warning, _)| {
+            warning.signature.resource_type() != finding.signature.resource_type()
+        });
         let cause = |warning: &Finding| Cause {
-            title: warning.signature.title(),
-            addresses: warning.addresses(),
-            sample: scrub(&warning.diagnostic),
+            title: head(&warning.signature.title(), LONGEST_CAUSE).into(),
+            addresses: warning.addresses().into_iter().take(ADDRESSES_OF_A_CAUSE).collect(),
+            sample: head(&scrub(&warning.diagnostic), LONGEST_CAUSE).into(),
         };
-        warnings.into_iter().take(MOST_CAUSES).map(cause).collect()
+        warnings
+            .into_iter()
+            .take(MOST_CAUSES)
+            .map(|(warning, made)| made.get_or_init(|| cause(warning)).clone())
+            .collect()
     }
 }

@@ -148,6 +148,9 @@ pub fn warnings(reading: &Reading) -> Vec<String> {
         || format!("{} more changes are not shown; paste fewer at a time.", reading.omitted_changes);
     let warnings = [
         reading.hints.holds_credential.then(|| credential.into()),
+        reading.hints.is_abridged.then(|| {
+            "A part of the paste was too dense to read, and was skipped; paste the error alone.".into()
+        }),
         (reading.omitted > 0).then(omitted),
         (reading.omitted_changes > 0).then(changes),
         reading.damage.as_ref().map(|cause| {

@@ -37,6 +37,9 @@ impl Block {
 /// A line of `TF_LOG` ends the error above it, where no box shows that it is part of the error.
 const LOG_LEVELS: &[&str] = &["[TRACE]", "[DEBUG]", "[INFO]", "[WARN]", "[ERROR]"];
 
+/// How far above its second `Error: ` a conversion error says what it is.
+const LONGEST_LEAD: usize = 1000;
+
 /// What quoting, tables and lost encodings leave at the start of a line.
 pub(super) const MARGIN: &[char] = &[' ', '\t', '>', '|', '│', '╷', '╵', '`', '*', '\'', '?', '\u{fffd}'];
 
@@ -100,8 +103,10 @@ impl Builder {
     /// A wrapped value may put `Error: ` at the start of a line, and a conversion error has a second one.
     fn can_end_at(&self, summary: &str) -> bool {
         let after_path = self.block.lines.last().is_some_and(|line| line.starts_with("Path:"));
+        let text = &self.block.text;
+        let lead = || &text[text.ceil_char_boundary(text.len().saturating_sub(LONGEST_LEAD))..];
         summary.starts_with("Provider ")
-            || !(self.in_string || after_path && self.block.text.contains("convert the value"))
+            || !(self.in_string || after_path && lead().contains("convert the value"))
     }
 
     fn push(&mut self, content: &str) {

@@ -34,6 +34,8 @@ pub struct Hints {
     pub releases: Releases,
     pub progress: Progress,
     pub holds_credential: bool,
+    /// Whether some of it was skipped, being denser in lines, errors or values than any real log.
+    pub is_abridged: bool,
     /// The providers that come from a private registry.
     pub private: BTreeSet<Provider>,
 }
@@ -135,6 +137,7 @@ static CUE: LazyLock<AhoCorasick> = LazyLock::new(|| finder(CUES.iter().map(|(cu
 
 /// No cue stands further into its line.
 const LONGEST_LINE: usize = 4000;
+const MOST_CUES: usize = 24;
 const MOST_PRIVATE: usize = 10_000;
 
 impl Hints {
@@ -153,13 +156,16 @@ impl Hints {
         if line.contains('/') && self.private.len() < MOST_PRIVATE {
             self.private.extend(Provider::private_in(line));
         }
-        let mut is_progress = false;
-        for found in CUE.find_iter(line) {
+        let (mut is_progress, mut unread_from) = (false, 0);
+        for found in CUE.find_iter(line).take(MOST_CUES) {
             let (before, after) = (&line[..found.start()], &line[found.end()..]);
             let cue = CUES[found.pattern()].1;
             let mut release = None;
             match cue {
-                Cue::Resource(event) => is_progress |= self.follow(before, event, after),
+                Cue::Resource(event) => {
+                    is_progress |= self.follow(&before[unread_from..], event, after);
+                    unread_from = found.end();
+                }
                 Cue::PlanningFailed => self.progress.note_plan(unit_in(before), true),
                 Cue::Applies(tool) => {
                     self.progress.note_plan(unit_in(before), false);

@@ -42,7 +42,8 @@ pub struct Line<'a> {
 /// `claim` is shown the lines of each stream first, and takes out those that are no part of any error.
 pub fn blocks(text: &str, hints: &mut Hints, claim: impl FnMut(&mut Vec<Line<'_>>)) -> Vec<Block> {
     let repaired = repair::repair(text);
-    let mut lines = unwrap::lines(&repaired);
+    let (mut lines, is_abridged) = unwrap::lines(&repaired);
+    hints.is_abridged |= is_abridged;
     hints.absorb(&mut lines);
     let logged = carriers::log::take(&mut lines);
     let mut lanes = prefix::lanes(&lines);

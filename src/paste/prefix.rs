@@ -5,10 +5,12 @@
 //! each prefix, which untangles units that ran in parallel.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::hash::Hasher;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use fnv::FnvHasher;
 
 use super::Line;
 use super::landmarks::Meaning;
@@ -18,27 +20,19 @@ static LINE_START: LazyLock<AhoCorasick> =
     LazyLock::new(|| super::finder(Meaning::FollowsPrefix.landmarks()));
 
 const LONGEST_PREFIX: usize = 300;
-/// How many recent prefixes a line is tried against.
-const MOST_PREFIXES: usize = 64;
 /// How far away, in lines, the prefix must be seen again. Parallel units put theirs in between.
 const NEIGHBOURHOOD: usize = 12;
 
 pub fn lanes<'a>(lines: &'a [Cow<'a, str>]) -> Vec<Vec<Line<'a>>> {
-    let mut prefixes: Vec<&str> = Vec::new();
+    let mut prefixes = Prefixes::default();
     let mut lanes = vec![Vec::new()];
     let mut lane_of = HashMap::new();
     let mut current: Option<(usize, &str)> = None;
     for (at, line) in lines.iter().enumerate() {
-        let is_new = |prefix: &&str| !prefixes.iter().any(|known| strip(prefix, known) == Some(""));
-        let found = proposed(line).filter(is_new).and_then(|prefix| confirmed(prefix, lines, at));
-        // Confirming can lengthen a prefix into one that is already known.
-        if let Some(prefix) = found.filter(is_new) {
-            if prefixes.len() == MOST_PREFIXES {
-                prefixes.remove(0);
-            }
-            prefixes.push(prefix);
-        }
-        let stripped = prefixes.iter().filter_map(|prefix| strip(line, prefix)).min_by_key(|rest| rest.len());
+        let found =
+            proposed(line).filter(|it| !prefixes.has(it)).and_then(|prefix| confirmed(prefix, lines, at));
+        found.into_iter().for_each(|prefix| prefixes.add(prefix));
+        let stripped = prefixes.strip_longest(line);
         let (lane, unit, text) = match (stripped, current) {
             (Some(rest), _) => {
                 let prefix = &line[..line.len() - rest.len()];
@@ -86,31 +80,71 @@ fn confirmed<'a>(prefix: &'a str, lines: &'a [Cow<'a, str>], at: usize) -> Optio
     labelled.or(is_repeated.then_some(prefix))
 }
 
-/// `line` without `prefix`, where any number or id stands for any other and any spacing for any other.
-fn strip<'a>(line: &'a str, prefix: &str) -> Option<&'a str> {
-    fn token(text: &str) -> Option<(&str, &str)> {
-        let first = text.chars().next()?;
-        let rest = match first {
-            ' ' | '\t' => text.trim_start_matches([' ', '\t']),
+/// The prefixes found so far, by their shapes. So a line costs the same among hundreds of units as among two.
+#[derive(Default)]
+struct Prefixes {
+    shapes: HashSet<u64>,
+    most_tokens: usize,
+}
+
+impl Prefixes {
+    fn has(&self, prefix: &str) -> bool {
+        shapes(prefix).last().is_some_and(|(shape, _)| self.shapes.contains(&shape))
+    }
+
+    fn add(&mut self, prefix: &str) {
+        self.shapes.extend(shapes(prefix).last().map(|(shape, _)| shape));
+        self.most_tokens = self.most_tokens.max(tokens(prefix).count());
+    }
+
+    fn strip_longest<'a>(&self, line: &'a str) -> Option<&'a str> {
+        let known = shapes(line).take(self.most_tokens).filter(|(shape, _)| self.shapes.contains(shape));
+        known.last().map(|(_, rest)| rest)
+    }
+}
+
+/// Each token with the text after it. Any number or id stands for any other, and any spacing for any other.
+fn tokens(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut rest = text.trim_start();
+    std::iter::from_fn(move || {
+        let first = rest.chars().next()?;
+        let after = match first {
+            ' ' | '\t' => rest.trim_start_matches([' ', '\t']),
             _ if first.is_ascii_alphanumeric() => {
-                text.trim_start_matches(|c: char| c.is_ascii_alphanumeric())
+                rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric())
             }
-            _ => &text[first.len_utf8()..],
+            _ => &rest[first.len_utf8()..],
         };
-        Some(text.split_at(text.len() - rest.len()))
-    }
-    let is_variable = |token: &str| token.contains(|c: char| c.is_ascii_digit()) || is_hex_id(token);
-    let (mut line, mut prefix) = (line.trim_start(), prefix.trim_start());
-    while let Some((expected, rest)) = token(prefix) {
-        let found;
-        (found, line) = token(line)?;
-        let are_spaces = expected.trim().is_empty() && found.trim().is_empty();
-        if !(expected == found || are_spaces || is_variable(expected) && is_variable(found)) {
-            return None;
-        }
-        prefix = rest;
-    }
-    Some(line)
+        let token = &rest[..rest.len() - after.len()];
+        rest = after;
+        let is_variable = token.contains(|c: char| c.is_ascii_digit()) || is_hex_id(token);
+        Some((
+            if is_variable {
+                "0"
+            } else if first.is_whitespace() {
+                " "
+            } else {
+                token
+            },
+            after,
+        ))
+    })
+}
+
+/// A hash of each of the text's beginnings, with the text after it.
+fn shapes(text: &str) -> impl Iterator<Item = (u64, &str)> {
+    let mut shape = FnvHasher::default();
+    tokens(text).map(move |(token, rest)| {
+        shape.write(token.as_bytes());
+        (shape.finish(), rest)
+    })
+}
+
+fn strip<'a>(line: &'a str, prefix: &str) -> Option<&'a str> {
+    let mut found = tokens(line);
+    tokens(prefix).try_fold(line.trim_start(), |_, (expected, _)| {
+        found.next().filter(|(token, _)| *token == expected).map(|(_, rest)| rest)
+    })
 }
 
 /// The words of a prefix that are neither clocks nor counters: what names the stream.

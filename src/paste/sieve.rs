@@ -34,6 +34,10 @@ const WINDOW: usize = 12 << 10;
 const LEAD: usize = 1 << 10;
 /// An excerpt is passed on once it has this size.
 const EXCERPT: usize = 256 << 10;
+/// Where errors follow each other without a gap, it ends before one of them once it has this size.
+const CROWDED: usize = 1 << 20;
+/// A short line costs as much to read as one of this length.
+const SHORTEST_LINE: usize = 32;
 /// No line or excerpt grows past this.
 const LONGEST: usize = 8 << 20;
 const LARGEST_JSON_PLAN: usize = 512 << 20;
@@ -113,9 +117,9 @@ pub fn sieve(input: impl Read, mut excerpt: impl FnMut(&str)) -> Result<(), Past
         if input.has_ended() {
             break;
         }
-        if kept.is_full() {
-            excerpt(&kept.text);
-            kept.text.clear();
+        if let Some(end) = kept.end_of_excerpt() {
+            excerpt(&kept.text[..end]);
+            kept.text.drain(..end);
         }
         input.read_into(&mut unread)?;
     }
@@ -143,9 +147,18 @@ struct Kept {
 }
 
 impl Kept {
-    /// An excerpt ends between two errors if it can.
-    fn is_full(&self) -> bool {
-        self.text.len() > if self.window == 0 { EXCERPT } else { LONGEST }
+    /// `None` until there is enough. An excerpt ends between two errors or resources if it can.
+    fn end_of_excerpt(&self) -> Option<usize> {
+        let text = &self.text;
+        if text.len() > if self.window == 0 { EXCERPT } else { LONGEST } {
+            return Some(text.len());
+        }
+        let recent = &text[text.ceil_char_boundary(CROWDED.max(text.len().saturating_sub(EXCERPT)))..];
+        let starts = ["╷", "\nError: ", " will be updated in-place", " must be replaced"];
+        let last =
+            starts.iter().find_map(|start| memchr::memmem::rfind(recent.as_bytes(), start.as_bytes()))?;
+        let at = text.ceil_char_boundary(text.len() - recent.len() + last + 1);
+        Some(start_of_line(text, at)).filter(|end| *end > 0)
     }
 
     fn sift(&mut self, mut lines: &str) {
@@ -162,7 +175,11 @@ impl Kept {
             let (line, rest) = lines.split_at(lines.find('\n').map_or(lines.len(), |at| at + 1));
             let was_open = self.window > 0;
             let renews = if was_open { OPENING_OR_SEQUEL.is_match(line) } else { OPENING.is_match(line) };
-            self.window = self.window.saturating_sub(line.len()).max(if renews { WINDOW } else { 0 });
+            self.window = self.window.saturating_sub(line.len().max(SHORTEST_LINE)).max(if renews {
+                WINDOW
+            } else {
+                0
+            });
             self.text.push_str(line);
             if was_open && self.window == 0 {
                 self.text.push_str("╵\n");

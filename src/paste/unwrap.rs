@@ -8,6 +8,7 @@ use super::carriers::log;
 use super::landmarks::Meaning;
 use super::repair::repair;
 use crate::terraform::go_string::{quoted, unescape};
+use crate::text::is_dense_json;
 
 /// A log inside a log inside a log is the deepest that is opened.
 const MOST_LAYERS: usize = 3;
@@ -16,30 +17,45 @@ const MOST_LAYERS: usize = 3;
 const MESSAGE_FIELDS: &[&str] =
     &["@message", "msg", "message", "log", "line", "text", "textPayload", "MESSAGE"];
 
-pub fn lines(text: &str) -> Vec<Cow<'_, str>> {
-    let mut unwrapper = Unwrapper::default();
+/// A text may have this many lines, and one more for each so many bytes. Real logs have less than half as many.
+const FREE_LINES: usize = 5000;
+const BYTES_A_LINE: usize = 20;
+
+/// Also whether there were too many, so that the last are left out.
+pub fn lines(text: &str) -> (Vec<Cow<'_, str>>, bool) {
+    let mut unwrapper = Unwrapper { carrier: None, lines_left: FREE_LINES + text.len() / BYTES_A_LINE };
     let trimmed = text.trim();
     let is_document = trimmed.starts_with(['{', '[']) && trimmed.contains('\n');
-    if let Some(document) = is_document.then(|| serde_json::from_str::<Json>(trimmed).ok()).flatten() {
-        let carried = unwrapper.text_of(&document);
-        return unwrapper.inner_lines(&carried, 1);
-    }
-    unwrapper.lines(text, 0)
+    let lines = match is_document.then(|| json(trimmed)).flatten() {
+        Some(document) => {
+            let carried = unwrapper.text_of(&document);
+            unwrapper.inner_lines(&carried, 1)
+        }
+        None => unwrapper.lines(text, 0),
+    };
+    (lines, unwrapper.lines_left == 0)
 }
 
-#[derive(Default)]
+fn json(text: &str) -> Option<Json> {
+    serde_json::from_str(Some(text).filter(|text| !is_dense_json(text))?).ok()
+}
+
 struct Unwrapper {
     /// The field in which an error last turned up. The lines after it come in the same field.
     carrier: Option<String>,
+    lines_left: usize,
 }
 
 impl Unwrapper {
     fn lines<'a>(&mut self, text: &'a str, layer: usize) -> Vec<Cow<'a, str>> {
         let mut lines = Vec::new();
         for line in text.lines() {
+            if self.lines_left == 0 {
+                break;
+            }
             match (layer < MOST_LAYERS).then(|| self.carried_text(line)).flatten() {
                 Some(carried) => lines.extend(self.inner_lines(&carried, layer + 1)),
-                None => rebreak(line, &mut lines),
+                None => self.lines_left -= rebreak(line, self.lines_left, &mut lines),
             }
         }
         lines
@@ -57,7 +73,7 @@ impl Unwrapper {
         let before_value = line.split("cty.StringVal(\"").next().unwrap_or_default();
         if line.trim_end().ends_with('}')
             && let Some(start) = before_value.find("{\"")
-            && let Ok(record) = serde_json::from_str::<Json>(&line[start..])
+            && let Some(record) = json(&line[start..])
             && let text = self.text_of(&record)
             && (start == 0 || is_log_record(&record) || has_error_sign(&text))
         {
@@ -155,20 +171,23 @@ fn is_log_record(record: &Json) -> bool {
     ["@level", "level", "stream"].iter().any(|field| record.get(field).is_some())
 }
 
-/// Breaks up a line that holds a whole error or several.
-fn rebreak<'a>(line: &'a str, lines: &mut Vec<Cow<'a, str>>) {
+/// Breaks up a line that holds a whole error or several, into `most` at most. Returns how many it added.
+fn rebreak<'a>(line: &'a str, most: usize, lines: &mut Vec<Cow<'a, str>>) -> usize {
     let Some(first) =
         (line.contains("Error: ") && !log::holds_fields(line)).then(|| line.find("Error: ")).flatten()
     else {
-        return lines.push(line.into());
+        lines.push(line.into());
+        return 1;
     };
-    let mut starts: Vec<usize> = line.match_indices(super::BOX).map(|(at, _)| at).collect();
+    let mut starts: Vec<usize> = line.match_indices(super::BOX).map(|(at, _)| at).take(most.max(3)).collect();
     if starts.len() < 3 || line.contains("cty.StringVal(\"") && line.find("cty.") < Some(first) {
         let errors = line.match_indices("Error: ").skip(1).map(|(at, _)| at);
         starts = errors.filter(|&at| Meaning::BreaksLine.starts(&line[at..])).collect();
     }
+    starts.truncate(most - 1);
     let ends = starts.iter().copied().chain([line.len()]);
     lines.extend(
         std::iter::once(0).chain(starts.iter().copied()).zip(ends).map(|(from, to)| line[from..to].into()),
     );
+    starts.len() + 1
 }

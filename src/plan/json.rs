@@ -5,13 +5,17 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value as Json;
+use serde_json::value::RawValue;
 
 use super::{Change, ChangeAction, Value, diff};
 use crate::terraform::{AttributePath, Mode, Provider, ResourceAddress, Step};
+use crate::text::is_dense_json;
 
 #[derive(Deserialize)]
-struct Plan {
-    resource_changes: Option<Vec<ResourceChange>>,
+struct Plan<'a> {
+    /// They are parsed one at a time, to save memory.
+    #[serde(borrow)]
+    resource_changes: Option<Vec<&'a RawValue>>,
     planned_values: Option<IgnoredAny>,
 }
 
@@ -54,6 +58,8 @@ pub struct Plans {
     /// Each with the source address of its provider.
     pub changes: Vec<(Change, String)>,
     pub damage: Option<serde_json::Error>,
+    /// Whether a resource had too many values to be read.
+    pub is_abridged: bool,
     /// Without any part of a plan, whose secrets must not be read as a log.
     pub rest: String,
 }
@@ -79,13 +85,24 @@ fn has_fields_of_a_plan(text: &str) -> bool {
 }
 
 impl Plans {
+    fn absorb_change(&mut self, json: &str) {
+        if is_dense_json(json) {
+            self.is_abridged = true;
+            return;
+        }
+        match serde_json::from_str::<ResourceChange>(json) {
+            Ok(change) => self.changes.extend(change.read()),
+            Err(error) => self.damage = Some(error),
+        }
+    }
+
     /// Returns the length of the plan that `text` starts with, if it does.
     fn absorb(&mut self, text: &str) -> Option<usize> {
-        let mut values = serde_json::Deserializer::from_str(text).into_iter::<Plan>();
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<Plan<'_>>();
         match values.next()? {
             Ok(plan) => {
                 let changes = plan.resource_changes.or(plan.planned_values.map(|_| Vec::new()))?;
-                self.changes.extend(changes.into_iter().filter_map(ResourceChange::read));
+                changes.iter().for_each(|change| self.absorb_change(change.get()));
                 Some(values.byte_offset())
             }
             Err(error) => {

@@ -78,7 +78,7 @@ proptest! {
     fn what_goes_out_unasked_holds_no_name(form in select([MARKED, UNMARKED].concat()), name in name()) {
         let finding = finding(form, &name);
         let search = draft(&finding).search_url;
-        let unasked = format!("{search} {}", finding.signature.public_path());
+        let unasked = format!("{search} {} {}", finding.signature.public_path(), finding.public_sample());
         prop_assert!(!holds_a_name(&unasked), "{unasked}");
     }
 

@@ -19,6 +19,9 @@ const MOST_FINDINGS: usize = 100;
 const MOST_NOTES: usize = 1000;
 /// Past this many occurrences a repeated printing is counted again, which bounds the memory.
 const MOST_REMEMBERED: usize = 100_000;
+/// An excerpt may have this many errors, and one more for each so many bytes. Past that, short ones are skipped.
+const FREE_ERRORS: usize = 1000;
+const BYTES_AN_ERROR: usize = 150;
 
 #[derive(Debug, Default)]
 pub struct Reading {
@@ -132,8 +135,14 @@ impl Reader {
                 take_plan(lines, &mut self.changes);
             }
         };
+        let mut errors_left = FREE_ERRORS + text.len() / BYTES_AN_ERROR;
         for block in paste::blocks(text, &mut self.reading.hints, claim) {
+            if errors_left == 0 && block.text.len() < BYTES_AN_ERROR {
+                self.reading.hints.is_abridged = true;
+                continue;
+            }
             let found = Diagnostic::read(&block);
+            errors_left = errors_left.saturating_sub(found.len().max(1));
             let is_last_resort =
                 found.is_empty() && self.reading.findings.is_empty() && self.unlabelled.is_none();
             let found = if is_last_resort {
@@ -160,6 +169,7 @@ impl Reader {
     /// Returns the text around them.
     fn absorb_json_plans(&mut self, plans: plan::json::Plans) -> String {
         self.reading.damage = plans.damage.map(|error| if error.is_eof() { "cut off" } else { "damaged" });
+        self.reading.hints.is_abridged |= plans.is_abridged;
         for (change, source) in plans.changes {
             self.reading.hints.private.extend(Provider::private_in(&source));
             self.changes.add(change, NO_UNIT);

@@ -105,3 +105,30 @@ async fn each_remote_client_has_its_own_rate() {
         server.get("/api/v1/bugs").expect(200).await;
     }
 }
+
+#[tokio::test]
+async fn no_shape_of_paste_is_slow_and_none_hides_an_error_in_silence() {
+    let instance = Instance::with(&[bug("size")]).await;
+    let in_unit = |unit: usize| -> String {
+        let name: String = unit.to_string().bytes().map(|digit| char::from(digit + 49)).collect();
+        error("size")
+            .lines()
+            .map(|line| format!("12:00:01.000 STDERR [live/z{name}] terraform: │ {line}\n"))
+            .collect()
+    };
+    let units = answer(&instance, &(0..3000).map(|number| in_unit(number % 300)).collect::<String>());
+    assert_eq!(
+        (&units["diagnostics"][0]["count"], &units["warnings"]),
+        (&300.into(), &serde_json::json!([]))
+    );
+    for flood in [
+        "Error: a\n".repeat(150_000),
+        format!("Error: a {}\n", "│".repeat(500_000)),
+        format!("{{\"msg\":\"Error: a\",\"b\":[{}0]}}\n", "[0],".repeat(1_000_000)),
+        format!("Error: {} convert the value\n{}", "c".repeat(500_000), "Path: a\nError: x\n".repeat(30_000)),
+        format!("{}{}\n", "x ".repeat(500), ": Creating...".repeat(76)).repeat(500),
+    ] {
+        let answer = answer(&instance, &(flood + "\n" + &error("size"))).to_string();
+        assert!(answer.contains("acme-size") || answer.contains("too dense to read"), "{answer}");
+    }
+}
