@@ -15,13 +15,17 @@ pub struct Document {
     style: Style,
     out: String,
     in_list: bool,
+    /// Whether the rest is being left out.
+    is_full: bool,
 }
 
 const WIDTH: usize = 100;
+/// GitHub refuses a comment of over 65,536 characters. This leaves room for a line or two around it.
+const LONGEST_COMMENT: usize = 60_000;
 
 impl Document {
     pub fn new(style: Style) -> Self {
-        Self { style, out: String::new(), in_list: false }
+        Self { style, out: String::new(), in_list: false, is_full: false }
     }
 
     pub fn is_markdown(&self) -> bool {
@@ -39,11 +43,11 @@ impl Document {
     fn emphasised(&mut self, text: &str, open: &str, close: &str) {
         self.start_block();
         let text = self.inline(text);
-        self.out += &match self.style {
+        self.push(&match self.style {
             Style::Plain => format!("{text}\n"),
             Style::Terminal => format!("\x1b[1m{text}\x1b[0m\n"),
             Style::Markdown => format!("{open}{text}{close}\n"),
-        };
+        });
         // In a terminal, what belongs to a heading follows it at once.
         self.in_list = !self.is_markdown();
     }
@@ -86,7 +90,7 @@ impl Document {
             self.start_block();
             let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or_default();
             let fence = "`".repeat(longest_run.max(2) + 1);
-            self.out += &format!("{fence}\n{code}\n{fence}\n");
+            self.push(&format!("{fence}\n{code}\n{fence}\n"));
         } else {
             self.out.extend(
                 code.lines().flat_map(|line| [if line.is_empty() { "" } else { "      " }, line, "\n"]),
@@ -96,29 +100,43 @@ impl Document {
 
     /// What `write` adds is folded away in Markdown, and left out elsewhere.
     pub fn folded(&mut self, summary: &str, write: impl FnOnce(&mut Self)) {
-        if self.is_markdown() {
-            self.start_block();
-            self.out += &format!("<details><summary>{}</summary>\n", self.inline(summary));
+        if !self.is_markdown() {
+            return;
+        }
+        self.start_block();
+        self.push(&format!("<details><summary>{}</summary>\n", self.inline(summary)));
+        if !self.is_full {
             write(self);
-            self.start_block();
-            self.out += "</details>\n";
+            self.in_list = false;
+            self.out += "\n</details>\n";
         }
     }
 
-    pub fn finish(self) -> String {
+    pub fn finish(mut self) -> String {
+        if self.is_full {
+            self.out += "\n*The rest does not fit a comment. `--format text` has all of it.*\n";
+        }
         self.out
+    }
+
+    /// Markdown is cut between blocks, so that none is left open.
+    fn push(&mut self, block: &str) {
+        self.is_full |= self.is_markdown() && self.out.len() + block.len() > LONGEST_COMMENT;
+        if !self.is_full {
+            self.out += block;
+        }
     }
 
     fn start_block(&mut self) {
         self.in_list = false;
         if !self.out.is_empty() {
-            self.out.push('\n');
+            self.push("\n");
         }
     }
 
     fn wrapped(&mut self, first: &str, rest: &str, text: &str) {
         if self.is_markdown() {
-            return self.out.extend([first.trim_start(), text, "\n"]);
+            return self.push(&[first.trim_start(), text, "\n"].concat());
         }
         let mut line = first.to_owned();
         for word in text.split(' ') {
@@ -157,6 +175,9 @@ fn escape(text: &str) -> String {
             '&' => out.push_str("&amp;"),
             // A zero-width space keeps GitHub and GitLab from notifying anyone.
             '@' => out.push_str("@\u{200b}"),
+            // A bare link would swallow the backtick after it, and turn the code that follows into markup.
+            ':' if characters.peek() == Some(&'/') => out.push_str("\\:"),
+            '.' if out.ends_with("www") => out.push_str("\\."),
             '_' if is_in_word => out.push('_'),
             '\\' | '*' | '_' | '[' | ']' | '>' | '#' | '|' | '~' | '$' => out.extend(['\\', character]),
             _ => out.push(character),
@@ -191,6 +212,18 @@ pub fn printable_json(json: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn markdown_fits_a_comment_and_has_no_bare_link() {
+        let mut document = Document::new(Style::Markdown);
+        document.paragraph("`a` http://a.example/`<img>` www.a.example");
+        document.folded("More", |document| (0..10_000).for_each(|_| document.code("a line of code")));
+        document.heading("Left out");
+        let markdown = document.finish();
+        assert!(markdown.starts_with("`a` http\\://a.example/`<img>` www\\.a.example\n"));
+        assert!(markdown.len() < 65_000 && markdown.matches("```").count().is_multiple_of(2));
+        assert!(markdown.contains("</details>\n\n*The rest") && !markdown.contains("Left out"));
+    }
 
     #[test]
     fn text_stays_text() {
