@@ -18,7 +18,6 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand};
-use tokio::runtime::Runtime;
 
 use crate::bundle::Bundle;
 use crate::render::{Style, printable, printable_json};
@@ -127,7 +126,7 @@ impl Command {
             Self::Audit(arguments) => return audit::audit(arguments, data),
             Self::UpgradeCheck(arguments) => return audit::upgrade_check(arguments, data),
             Self::Lint { paths } => return records::lint(&paths),
-            Self::Serve(arguments) => Runtime::new()?.block_on(serve::run(arguments, data))?,
+            Self::Serve(arguments) => serve::run(arguments, data)?,
             Self::Scrub { file } => matching::scrub(file.as_deref())?,
             Self::New(arguments) => records::new(arguments)?,
             Self::Import(arguments) => data.open(async |archive| import::import(arguments, archive).await)?,
@@ -138,7 +137,7 @@ impl Command {
             Self::Token(command) => data.open(async |archive| token::run(command, archive).await)?,
             Self::Backup { file } => data.open(async |archive| backup::back_up(&file, archive).await)?,
             Self::Restore { file, force } => {
-                data.open(async |archive| backup::restore(&file, force, archive).await)?
+                crate::small_runtime()?.block_on(backup::restore(&file, force, &data.settings()))?
             }
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -105,8 +105,15 @@ impl Archive {
         Ok(rows)
     }
 
-    /// Replaces all data, or changes nothing. Returns the number of rows.
-    pub async fn restore(&self, backup: File, force: bool) -> Result<usize> {
-        self.store.restore(BufReader::new(backup), force).await
+    /// Replaces all data, or changes nothing. Returns the number of rows, and where a damaged database was moved to.
+    pub async fn restore(settings: &Settings, backup: File, force: bool) -> Result<(usize, Option<PathBuf>)> {
+        let damaged = if force { Store::set_aside_if_damaged(settings).await? } else { None };
+        let store = Store::open(settings).await?;
+        let restored = store.restore(BufReader::new(backup), force).await;
+        store.close().await;
+        if let (Some(damaged), Err(_)) = (&damaged, &restored) {
+            damaged.put_back()?;
+        }
+        Ok((restored?, damaged.map(|damaged| damaged.to)))
     }
 }

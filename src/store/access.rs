@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::patience::InTime;
 use super::{Result, Store, StoreError, hex, now, parsed, random_secret, time};
 
 /// Each role can do all that the ones before it can.
@@ -98,36 +99,53 @@ impl Store {
         let insert = sqlx::query(
             "INSERT INTO tokens (name, role, hash, created_at) VALUES ($1, $2, $3, $4) ON CONFLICT (name) DO NOTHING",
         );
-        let done =
-            insert.bind(&name.0).bind(role.id()).bind(hash(&secret)).bind(now()).execute(&self.pool).await?;
+        let done = insert
+            .bind(&name.0)
+            .bind(role.id())
+            .bind(hash(&secret))
+            .bind(now())
+            .execute(&self.writers)
+            .in_time_for_a_write()
+            .await?;
         if done.rows_affected() == 0 { Err(StoreError::TokenExists(name.clone())) } else { Ok(secret) }
     }
 
     pub async fn tokens(&self) -> Result<Vec<Token>> {
         let rows = sqlx::query_as("SELECT name, role, created_at FROM tokens ORDER BY created_at, name")
             .fetch_all(&self.pool)
+            .in_time()
             .await?;
         rows.into_iter().map(token).collect()
     }
 
     /// Its sessions end with it.
     pub async fn revoke_token(&self, name: &TokenName) -> Result<()> {
-        let done =
-            sqlx::query("DELETE FROM tokens WHERE name = $1").bind(&name.0).execute(&self.pool).await?;
+        let done = sqlx::query("DELETE FROM tokens WHERE name = $1")
+            .bind(&name.0)
+            .execute(&self.writers)
+            .in_time_for_a_write()
+            .await?;
         if done.rows_affected() == 0 { Err(StoreError::NoToken(name.clone())) } else { Ok(()) }
     }
 
     pub async fn token_by_secret(&self, secret: &str) -> Result<Option<Token>> {
         let query =
             sqlx::query_as("SELECT name, role, created_at FROM tokens WHERE hash = $1").bind(hash(secret));
-        query.fetch_optional(&self.pool).await?.map(token).transpose()
+        query.fetch_optional(&self.pool).in_time().await?.map(token).transpose()
     }
 
     pub async fn token_by_session(&self, session: &str) -> Result<Option<Token>> {
         let query = sqlx::query_as(
             "SELECT name, role, created_at FROM sessions JOIN tokens ON tokens.hash = token_hash WHERE sessions.hash = $1 AND expires_at > $2",
         );
-        query.bind(hash(session)).bind(now()).fetch_optional(&self.pool).await?.map(token).transpose()
+        query
+            .bind(hash(session))
+            .bind(now())
+            .fetch_optional(&self.pool)
+            .in_time()
+            .await?
+            .map(token)
+            .transpose()
     }
 
     /// Returns a new session's secret, if `token` is valid.
@@ -135,20 +153,29 @@ impl Store {
         if self.token_by_secret(token).await?.is_none() {
             return Ok(None);
         }
-        sqlx::query("DELETE FROM sessions WHERE expires_at <= $1").bind(now()).execute(&self.pool).await?;
+        sqlx::query("DELETE FROM sessions WHERE expires_at <= $1")
+            .bind(now())
+            .execute(&self.writers)
+            .in_time_for_a_write()
+            .await?;
         let session = random_secret();
         let insert = sqlx::query("INSERT INTO sessions (hash, token_hash, expires_at) VALUES ($1, $2, $3)");
         insert
             .bind(hash(&session))
             .bind(hash(token))
             .bind(now() + SESSION_SECONDS)
-            .execute(&self.pool)
+            .execute(&self.writers)
+            .in_time_for_a_write()
             .await?;
         Ok(Some(session))
     }
 
     pub async fn sign_out(&self, session: &str) -> Result<()> {
-        sqlx::query("DELETE FROM sessions WHERE hash = $1").bind(hash(session)).execute(&self.pool).await?;
+        sqlx::query("DELETE FROM sessions WHERE hash = $1")
+            .bind(hash(session))
+            .execute(&self.writers)
+            .in_time_for_a_write()
+            .await?;
         Ok(())
     }
 }

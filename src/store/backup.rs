@@ -33,9 +33,14 @@ const TABLES: &[(&str, &str)] = &[
     ("fixes", "provider #revision imported #imported_at"),
     ("sources", "name position #ran_at #succeeded_at outcome"),
     ("tokens", "name role hash #created_at"),
-    ("sightings", "fingerprint kind provider resource_type path #times #last_seen"),
+    (
+        "sightings",
+        "fingerprint kind provider resource_type path #times #last_seen sample repository near_misses #dismissed_at",
+    ),
     ("daily_answers", "#day #asked #answered"),
 ];
+
+const SIGHTING_COLUMNS_SINCE_FORMAT_3: usize = 4;
 
 fn column_list(columns: &str) -> String {
     columns.replace('#', "").replace(' ', ", ")
@@ -103,7 +108,13 @@ impl Store {
                 Some(Line::Trailer { rows }) if rows == restored => break,
                 _ => return Err(bad("rows are missing from it")),
             };
-            let cells = if let Some(upgrade) = &mut upgrade { upgrade.cells(&table, cells) } else { cells };
+            let mut cells =
+                if let Some(upgrade) = &mut upgrade { upgrade.cells(&table, cells) } else { cells };
+            if format < 3 && table == "sightings" {
+                cells.extend(
+                    std::iter::repeat_with(|| Cell::Text(None)).take(SIGHTING_COLUMNS_SINCE_FORMAT_3),
+                );
+            }
             write.insert(&table, cells).await?;
             restored += 1;
         }

@@ -3,6 +3,7 @@
 use futures_util::TryStreamExt;
 use sqlx::{AnyConnection, AssertSqlSafe};
 
+use super::patience::InTime;
 use super::row::{Row, in_view};
 use super::{Engine, Result, Store, StoreError, StoredBug, Unreadable, Write};
 use crate::bundle::Bundle;
@@ -34,7 +35,7 @@ async fn bug(
 
 impl Store {
     pub async fn bug(&self, id: &BugId) -> Result<Option<StoredBug>> {
-        bug(&mut *self.pool.acquire().await?, self.engine, self.bundle, id).await
+        bug(&mut *self.pool.acquire().await?, self.engine, self.bundle, id).in_time().await
     }
 
     /// Visits every id in order, those of the bundle too.
@@ -45,7 +46,7 @@ impl Store {
         let query = format!("{} ORDER BY id {}", Row::select_current(self.engine), self.engine.byte_order());
         let mut rows = sqlx::query_as::<_, Row>(AssertSqlSafe(query)).fetch(&self.pool);
         let mut bundled = self.bundle.records().peekable();
-        while let Some(row) = rows.try_next().await.map_err(StoreError::from)? {
+        while let Some(row) = rows.try_next().in_time().await.map_err(StoreError::from)? {
             while let Some(record) = bundled.next_if(|record| *record.id < *row.id) {
                 visit(record.id, Ok(Some(record.bug())))?;
             }
@@ -63,7 +64,7 @@ impl Store {
     ) -> std::result::Result<(), E> {
         let query = format!("{} WHERE revision > $1", Row::select_current(self.engine));
         let mut rows = sqlx::query_as::<_, Row>(AssertSqlSafe(query)).bind(revision).fetch(&self.pool);
-        while let Some(row) = rows.try_next().await.map_err(StoreError::from)? {
+        while let Some(row) = rows.try_next().in_time().await.map_err(StoreError::from)? {
             visit(&row.id, row.bug(self.bundle))?;
         }
         Ok(())
@@ -82,6 +83,14 @@ impl Store {
 impl Write {
     pub async fn bug(&mut self, id: &BugId) -> Result<Option<StoredBug>> {
         bug(&mut self.transaction, self.engine, self.bundle, id).await
+    }
+
+    /// Another bug's id that differs from `id` only in case. Some file systems could not keep both.
+    pub async fn namesake(&mut self, id: &BugId) -> Result<Option<String>> {
+        let stored = sqlx::query_scalar("SELECT id FROM bugs WHERE lower(id) = lower($1) AND id <> $1");
+        let stored: Option<String> = stored.bind(id.as_str()).fetch_optional(&mut *self.transaction).await?;
+        let is_alike = |other: &&str| *other != id.as_str() && other.eq_ignore_ascii_case(id.as_str());
+        Ok(stored.or_else(|| self.bundle.records().map(|record| record.id).find(is_alike).map(Into::into)))
     }
 
     pub async fn layers(&mut self, id: &BugId) -> Result<Layers> {

@@ -11,7 +11,7 @@ use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AnyPool, ConnectOptions, Connection};
 
 use super::filing::filed_until;
-use super::{Engine, Result, Store, StoreError};
+use super::{Engine, InTime, Result, Store, StoreError};
 use crate::bundle::Bundle;
 
 static MIGRATOR: Migrator = sqlx::migrate!();
@@ -32,7 +32,11 @@ pub enum Location {
 
 /// `secure_delete` makes a purged secret leave the file too, and `temp_store` spares each large insert a file.
 const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY";
-const POSTGRES_SETUP: &str = "SET client_min_messages = warning";
+/// A writer that is cut off must not hold the counter row for ever.
+const POSTGRES_SETUP: &str =
+    "SET client_min_messages = warning; SET idle_in_transaction_session_timeout = '5min'";
+const READERS: u32 = 6;
+const WRITERS: u32 = 4;
 
 /// How long a request waits for a database that has gone away.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -61,8 +65,9 @@ impl Location {
         }
     }
 
-    async fn connect(&self) -> Result<AnyPool> {
-        let pool = AnyPoolOptions::new().max_connections(8).acquire_timeout(ACQUIRE_TIMEOUT);
+    /// The pools for reading and for writing.
+    async fn connect(&self) -> Result<[AnyPool; 2]> {
+        let pool = AnyPoolOptions::new().acquire_timeout(ACQUIRE_TIMEOUT);
         let (pool, options, setup) = match self {
             Self::Sqlite(file) => {
                 let url = SqliteConnectOptions::new().filename(file).create_if_missing(true).to_url_lossy();
@@ -70,16 +75,22 @@ impl Location {
                 (pool.idle_timeout(None).max_lifetime(None), any_options(url.as_str())?, SQLITE_SETUP)
             }
             Self::Postgres(url) => {
-                let options = any_options(url)?;
-                // A pool retries until it times out, and then no longer says what was wrong.
-                options.connect().await?.close().await?;
-                (pool, options, POSTGRES_SETUP)
+                // The pool would wait for ever on one whose query was given up, and so lose its place.
+                let pool = pool.after_release(|connection, _| {
+                    Box::pin(async { connection.ping().in_time().await.map(|()| true) })
+                });
+                (pool, any_options(url)?, POSTGRES_SETUP)
             }
         };
+        // A pool retries until it times out, and then no longer says what was wrong.
+        let mut first = options.connect().in_time().await?;
+        sqlx::raw_sql(setup).execute(&mut first).await?;
         let pool = pool.after_connect(move |connection, _| {
             Box::pin(async move { sqlx::raw_sql(setup).execute(connection).await.map(drop) })
         });
-        Ok(pool.connect_with(options).await?)
+        let readers = pool.clone().max_connections(READERS).connect_with(options.clone()).await?;
+        first.close().await?;
+        Ok([readers, pool.max_connections(WRITERS).connect_lazy_with(options)])
     }
 }
 
@@ -91,8 +102,8 @@ impl Store {
             Location::Sqlite(file) => Some(create_and_lock(file).map_err(|cause| unusable(file, cause))?),
             Location::Postgres(_) => None,
         };
-        let store =
-            Self { pool: location.connect().await?, engine: location.engine(), bundle: settings.bundle };
+        let [pool, writers] = location.connect().await?;
+        let store = Self { pool, writers, engine: location.engine(), bundle: settings.bundle };
         store.migrate(&location).await?;
         store.file_what_others_wrote().await?;
         Ok(store)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use sqlx::{AnyConnection, AnyExecutor, AssertSqlSafe};
 
+use super::patience::InTime;
 use super::{Engine, Result, Store, Write, now, parsed, time};
 use crate::bundle::Bundle;
 use crate::record::FixList;
@@ -64,7 +65,7 @@ async fn lists(
 impl Store {
     pub async fn fixes_imported_since(&self, revision: i64) -> Result<Vec<ImportedFixes>> {
         let query = sqlx::query_as(select(self.engine, "revision > $1"));
-        Ok(decoded(query.bind(revision).fetch_all(&self.pool).await?))
+        Ok(decoded(query.bind(revision).fetch_all(&self.pool).in_time().await?))
     }
 
     /// The provider's fixes, bundled and imported together.

@@ -1,9 +1,12 @@
 //! Who changed a bug, when, and from what.
+//!
+//! Only a bug's newest change holds a whole record. Every other is a [`delta`] from the one after it,
+//! so history grows with the changes and not with the record. Older formats have whole records throughout.
 
 use jiff::Timestamp;
 use sqlx::AnyExecutor;
 
-use super::{Engine, Result, Store, Write, now, time};
+use super::{InTime, Result, Store, Write, delta, now, time};
 use crate::record::{Bug, BugId};
 
 #[derive(Debug, Clone)]
@@ -12,46 +15,81 @@ pub struct Change {
     pub author: String,
     pub at: Timestamp,
     pub action: String,
-    /// The record before and after; `None` for the change that made it.
-    pub records: Option<(Bug, Bug)>,
+    /// The record before and after, as JSON; `None` for the change that made it.
+    pub(super) texts: Option<[String; 2]>,
 }
 
-const PURGED: &str = "[purged]";
+/// A bug's changes, newest first. Each is put together only as it is reached.
+#[derive(Clone)]
+pub struct History {
+    rows: std::vec::IntoIter<Row>,
+    /// The record before the change that was given last.
+    later: String,
+}
 
-async fn changes(executor: impl AnyExecutor<'_>, id: &BugId) -> Result<Vec<Change>> {
-    type Row = (i64, String, i64, String, Option<String>, Option<String>);
-    let query = sqlx::query_as(
-        "SELECT revision, author, made_at, action, old_record, new_record FROM changes WHERE bug_id = $1 ORDER BY revision DESC",
-    );
-    let rows: Vec<Row> = query.bind(id.as_str()).fetch_all(executor).await?;
-    let change = |(revision, author, at, action, old, new): Row| {
-        let records = match old.zip(new) {
-            Some((old, new)) => Some((serde_json::from_str(&old)?, serde_json::from_str(&new)?)),
-            None => None,
-        };
-        Ok(Change { revision, author, at: time(at), action, records })
-    };
-    rows.into_iter().map(change).collect()
+type Row = (i64, String, i64, String, Option<String>, Option<String>);
+
+impl Change {
+    /// The record before and after; `None` for the change that made it.
+    pub fn records(&self) -> Result<Option<(Bug, Bug)>> {
+        let Some([before, after]) = &self.texts else { return Ok(None) };
+        Ok(Some((serde_json::from_str(before)?, serde_json::from_str(after)?)))
+    }
+
+    pub fn size(&self) -> usize {
+        self.texts.iter().flatten().map(String::len).sum()
+    }
+}
+
+impl History {
+    async fn of(executor: impl AnyExecutor<'_>, id: &BugId) -> Result<Self> {
+        let query = sqlx::query_as(
+            "SELECT revision, author, made_at, action, old_record, new_record FROM changes WHERE bug_id = $1 ORDER BY revision DESC",
+        );
+        Ok(Self {
+            rows: query.bind(id.as_str()).fetch_all(executor).await?.into_iter(),
+            later: String::new(),
+        })
+    }
+
+    fn whole(&mut self, (old, new): (String, String)) -> Result<[String; 2]> {
+        let after = delta::applied(&self.later, &new)?;
+        self.later = delta::applied(&after, &old)?;
+        Ok([self.later.clone(), after])
+    }
+
+    pub fn change(mut self, revision: i64) -> Result<Option<Change>> {
+        self.find(|change| change.as_ref().is_ok_and(|it| it.revision == revision) || change.is_err())
+            .transpose()
+    }
+}
+
+impl Iterator for History {
+    type Item = Result<Change>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (revision, author, at, action, old, new) = self.rows.next()?;
+        let texts = old.zip(new).map(|stored| self.whole(stored)).transpose();
+        Some(texts.map(|texts| Change { revision, author, at: time(at), action, texts }))
+    }
 }
 
 impl Store {
-    /// Newest first.
-    pub async fn history(&self, id: &BugId) -> Result<Vec<Change>> {
-        changes(&self.pool, id).await
-    }
-
-    /// Empties SQLite's write-ahead log, which would still hold what a purge removed.
-    pub async fn forget_old_pages(&self) -> Result<()> {
-        if self.engine == Engine::Sqlite {
-            sqlx::raw_sql("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.pool).await?;
-        }
-        Ok(())
+    pub async fn history(&self, id: &BugId) -> Result<History> {
+        History::of(&self.pool, id).in_time().await
     }
 }
 
 impl Write {
-    pub async fn history(&mut self, id: &BugId) -> Result<Vec<Change>> {
-        changes(&mut *self.transaction, id).await
+    pub async fn history(&mut self, id: &BugId) -> Result<History> {
+        History::of(&mut *self.transaction, id).await
+    }
+
+    /// The bugs that one write changed.
+    pub async fn changed_in(&mut self, revision: i64) -> Result<Vec<BugId>> {
+        let query = sqlx::query_scalar("SELECT bug_id FROM changes WHERE revision = $1").bind(revision);
+        let ids: Vec<String> = query.fetch_all(&mut *self.transaction).await?;
+        ids.iter().map(|id| super::parsed(id)).collect()
     }
 
     pub(super) async fn log(
@@ -61,59 +99,62 @@ impl Write {
         action: &str,
         records: Option<(&Bug, &Bug)>,
     ) -> Result<()> {
+        let mut texts = records.map(|(before, after)| [before.to_json(), after.to_json()]);
+        if let Some([before, _]) = &mut texts {
+            self.make_way(id, before).await?;
+        }
+        let [old, new] = stored_form(texts, None);
         sqlx::query(
             "INSERT INTO changes (bug_id, revision, author, made_at, action, old_record, new_record) VALUES ($1, $2, $3, $4, $5, $6, $7)
-             ON CONFLICT (bug_id, revision) DO UPDATE SET new_record = $7",
+             ON CONFLICT (bug_id, revision) DO UPDATE SET old_record = $6, new_record = $7 WHERE changes.new_record IS NOT NULL",
         )
         .bind(id.as_str())
         .bind(self.revision)
         .bind(author)
         .bind(now())
         .bind(action)
-        .bind(records.map(|(old, _)| old.to_json()))
-        .bind(records.map(|(_, new)| new.to_json()))
+        .bind(old)
+        .bind(new)
         .execute(&mut *self.transaction)
         .await?;
         Ok(())
     }
 
-    /// Overwrites `secret` in the texts of every bug and of all history, since a merge copies text
-    /// from one bug to another. Returns the bugs that held it.
-    pub async fn purge(&mut self, secret: &str, author: &str) -> Result<Vec<BugId>> {
-        let quoted = serde_json::to_string(secret)?;
-        let holders: Vec<String> = sqlx::query_scalar(
-            "SELECT id FROM bugs WHERE replace(imported, $1, '') <> imported OR replace(edits, $1, '') <> edits
-             UNION SELECT bug_id FROM changes WHERE replace(old_record, $1, '') <> old_record OR replace(new_record, $1, '') <> new_record",
-        )
-        .bind(&quoted[1..quoted.len() - 1])
-        .fetch_all(&mut *self.transaction)
-        .await?;
-        let holders: Vec<BugId> = holders.iter().map(|id| super::parsed(id)).collect::<Result<_>>()?;
-        let clean = |bug: &Bug| bug.with_texts(|text| text.replace(secret, PURGED));
-        for id in &holders {
-            for change in self.history(id).await? {
-                let Some((old, new)) = &change.records else { continue };
-                sqlx::query(
-                    "UPDATE changes SET old_record = $1, new_record = $2 WHERE bug_id = $3 AND revision = $4",
-                )
-                .bind(clean(old).to_json())
-                .bind(clean(new).to_json())
-                .bind(id.as_str())
-                .bind(change.revision)
-                .execute(&mut *self.transaction)
-                .await?;
+    /// Turns the newest change into a delta from `before`. If it is this write's own, the two become one.
+    async fn make_way(&mut self, id: &BugId, before: &mut String) -> Result<()> {
+        let newest = sqlx::query_as(
+            "SELECT revision, old_record, new_record FROM changes WHERE bug_id = $1 AND new_record IS NOT NULL ORDER BY revision DESC LIMIT 1",
+        );
+        let newest: Option<(i64, String, String)> =
+            newest.bind(id.as_str()).fetch_optional(&mut *self.transaction).await?;
+        match newest {
+            Some((revision, old, new)) if revision == self.revision => *before = delta::applied(&new, &old)?,
+            Some((revision, old, new)) => {
+                let texts = [delta::applied(&new, &old)?, new];
+                self.rewrite(id, revision, stored_form(Some(texts), Some(before))).await?;
             }
-            let row = self.row(id).await?;
-            let mut layers = row.layers(self.bundle)?;
-            let Some(effective) = layers.clone().into_effective()?.as_ref().map(clean) else { continue };
-            // The clean fields become the team's edits first, so that importing the source again can't bring it back.
-            layers.edit(&effective);
-            layers.imported = layers.imported.as_ref().map(clean);
-            self.put_layers(&row, &layers).await?;
-            self.log(id, author, "purge", Some((&effective, &effective))).await?;
+            None => {}
         }
-        // An index keeps what is deleted from it for a while.
-        self.break_with_the_past().await?;
-        Ok(holders)
+        Ok(())
     }
+
+    pub(super) async fn rewrite(
+        &mut self,
+        id: &BugId,
+        revision: i64,
+        [old, new]: [Option<String>; 2],
+    ) -> Result<()> {
+        let update = sqlx::query(
+            "UPDATE changes SET old_record = $1, new_record = $2 WHERE bug_id = $3 AND revision = $4",
+        );
+        update.bind(old).bind(new).bind(id.as_str()).bind(revision).execute(&mut *self.transaction).await?;
+        Ok(())
+    }
+}
+
+/// `later` is the record before the next change, if there is one.
+pub(super) fn stored_form(texts: Option<[String; 2]>, later: Option<&str>) -> [Option<String>; 2] {
+    let Some([before, after]) = texts else { return [None, None] };
+    let old = delta::between(&after, &before);
+    [Some(old), Some(later.map_or_else(|| after.clone(), |later| delta::between(later, &after)))]
 }

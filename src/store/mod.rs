@@ -4,12 +4,16 @@ mod access;
 mod backup;
 mod bugs;
 mod connect;
+mod damage;
+mod delta;
 mod engine;
 mod filing;
 mod fixes;
 mod format_1;
 mod history;
+mod patience;
 mod position;
+mod purge;
 mod reader;
 mod row;
 mod sightings;
@@ -19,8 +23,9 @@ pub use access::{Role, SESSION_SECONDS, Token, TokenName};
 pub use bugs::{Found, Outcome};
 pub use connect::Settings;
 pub use fixes::ImportedFixes;
-pub use history::Change;
+pub use history::{Change, History};
 use jiff::Timestamp;
+pub use patience::InTime;
 pub use position::Position;
 pub use reader::{Reader, Rows};
 pub use row::{StoredBug, Unreadable};
@@ -35,13 +40,15 @@ use crate::bundle::Bundle;
 #[derive(Debug, Clone)]
 pub struct Store {
     pool: AnyPool,
+    /// Writers can wait long for each other, so they never take the readers' connections.
+    writers: AnyPool,
     engine: Engine,
     bundle: Bundle,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    #[error("the database {state}: {0}", state = if self.is_disk_fault() { "can't be written; is its disk full or read-only?" } else { "is unavailable" })]
+    #[error("the database {state}: {0}", state = self.state())]
     Database(sqlx::Error),
     #[error("the database URL must start with sqlite: or postgres://")]
     UnknownEngine,
@@ -74,8 +81,30 @@ pub enum StoreError {
 impl StoreError {
     /// Whether the cause is a full, read-only or failing disk.
     pub fn is_disk_fault(&self) -> bool {
+        !self.is_damage() && self.says(&["disk", "readonly", "read-only", "No space"])
+    }
+
+    /// Whether SQLite's file is corrupt.
+    pub fn is_damage(&self) -> bool {
+        self.says(&["malformed", "not a database"])
+    }
+
+    /// Whether a write gave up waiting for another.
+    pub fn is_busy(&self) -> bool {
+        matches!(self, Self::Database(sqlx::Error::PoolTimedOut)) || self.says(&["is locked"])
+    }
+
+    fn says(&self, words: &[&str]) -> bool {
         let Self::Database(sqlx::Error::Database(error)) = self else { return false };
-        ["disk", "readonly", "read-only", "No space"].iter().any(|word| error.message().contains(word))
+        words.iter().any(|word| error.message().contains(word))
+    }
+
+    fn state(&self) -> &'static str {
+        match () {
+            () if self.is_damage() => "is damaged; `terrata restore --force BACKUP` replaces it",
+            () if self.is_disk_fault() => "can't be written; is its disk full or read-only?",
+            () => "is unavailable",
+        }
     }
 }
 
@@ -114,10 +143,11 @@ impl Store {
     }
 
     async fn begin(&self) -> Result<Transaction<'static, Any>> {
-        Ok(self.pool.begin_with(self.engine.begin_write()).await?)
+        Ok(self.writers.begin_with(self.engine.begin_write()).await?)
     }
 
     pub async fn close(&self) {
+        self.writers.close().await;
         self.pool.close().await;
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::patience::InTime;
 use super::{Result, Store, Write, random_secret};
 
 /// One committed write. No other database, and no other future of a copy of this one, has its mark.
@@ -17,7 +18,7 @@ const REVISIONS_KEPT: i64 = 10_000;
 impl Store {
     pub async fn position(&self) -> Result<Position> {
         let latest = sqlx::query_as("SELECT revision, mark FROM revisions ORDER BY revision DESC LIMIT 1");
-        let (revision, mark) = latest.fetch_optional(&self.pool).await?.unwrap_or_default();
+        let (revision, mark) = latest.fetch_optional(&self.pool).in_time().await?.unwrap_or_default();
         Ok(Position { revision, mark })
     }
 
@@ -25,7 +26,7 @@ impl Store {
     pub async fn has_passed(&self, position: &Position) -> Result<bool> {
         let query =
             sqlx::query_scalar("SELECT mark FROM revisions WHERE revision = $1").bind(position.revision);
-        let mark: Option<String> = query.fetch_optional(&self.pool).await?;
+        let mark: Option<String> = query.fetch_optional(&self.pool).in_time().await?;
         Ok(mark.is_some_and(|mark| mark == position.mark))
     }
 }

@@ -1,5 +1,6 @@
 //! Errors that found no match, and how many did, day by day.
 
+use super::patience::InTime;
 use super::{Result, Store};
 
 #[derive(sqlx::FromRow)]
@@ -12,6 +13,11 @@ pub struct SightingRow {
     pub times: i64,
     /// Seconds since 1970.
     pub last_seen: i64,
+    pub sample: Option<String>,
+    pub repository: Option<String>,
+    /// Ids, separated by spaces.
+    pub near_misses: Option<String>,
+    pub dismissed_at: Option<i64>,
 }
 
 #[derive(sqlx::FromRow)]
@@ -22,8 +28,9 @@ pub struct DayRow {
     pub answered: i64,
 }
 
-/// Past this, the rarest and oldest sightings are dropped.
-const MOST_SIGHTINGS: i64 = 1000;
+/// The most frequent sightings are kept, and the latest, so that a new one has time to become frequent.
+const MOST_FREQUENT: i64 = 700;
+const MOST_RECENT: i64 = 300;
 const DAYS_KEPT: i64 = 366;
 
 impl Store {
@@ -41,8 +48,9 @@ impl Store {
         .await?;
         for sighting in sightings {
             sqlx::query(
-                "INSERT INTO sightings (fingerprint, kind, provider, resource_type, path, times, last_seen) VALUES ($1, $2, $3, $4, $5, $6, $7)
-                 ON CONFLICT (fingerprint) DO UPDATE SET times = sightings.times + $6, last_seen = $7",
+                "INSERT INTO sightings (fingerprint, kind, provider, resource_type, path, times, last_seen, sample, repository, near_misses)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+                 ON CONFLICT (fingerprint) DO UPDATE SET times = sightings.times + $6, last_seen = $7, sample = $8, repository = $9, near_misses = $10",
             )
             .bind(&sighting.fingerprint)
             .bind(&sighting.kind)
@@ -51,11 +59,18 @@ impl Store {
             .bind(&sighting.path)
             .bind(sighting.times)
             .bind(sighting.last_seen)
+            .bind(&sighting.sample)
+            .bind(&sighting.repository)
+            .bind(&sighting.near_misses)
             .execute(&mut *transaction)
             .await?;
         }
-        let trim = "DELETE FROM sightings WHERE fingerprint NOT IN (SELECT fingerprint FROM sightings ORDER BY times DESC, last_seen DESC LIMIT $1)";
-        sqlx::query(trim).bind(MOST_SIGHTINGS).execute(&mut *transaction).await?;
+        let trim = sqlx::query(
+            "DELETE FROM sightings
+             WHERE fingerprint NOT IN (SELECT fingerprint FROM sightings ORDER BY times DESC, last_seen DESC LIMIT $1)
+             AND fingerprint NOT IN (SELECT fingerprint FROM sightings ORDER BY last_seen DESC, times DESC LIMIT $2)",
+        );
+        trim.bind(MOST_FREQUENT).bind(MOST_RECENT).execute(&mut *transaction).await?;
         sqlx::query("DELETE FROM daily_answers WHERE day < $1")
             .bind(tally.day - DAYS_KEPT)
             .execute(&mut *transaction)
@@ -63,10 +78,18 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
+    /// Returns whether there is such a sighting.
+    pub async fn dismiss_sighting(&self, fingerprint: &str, is_dismissed: bool) -> Result<bool> {
+        let update = sqlx::query("UPDATE sightings SET dismissed_at = $1 WHERE fingerprint = $2");
+        let update = update.bind(is_dismissed.then(super::now)).bind(fingerprint.replace('\0', ""));
+        Ok(update.execute(&self.writers).in_time_for_a_write().await?.rows_affected() > 0)
+    }
+
     /// Most frequent first.
     pub async fn sightings(&self) -> Result<Vec<SightingRow>> {
         Ok(sqlx::query_as("SELECT * FROM sightings ORDER BY times DESC, last_seen DESC, fingerprint")
             .fetch_all(&self.pool)
+            .in_time()
             .await?)
     }
 
@@ -74,6 +97,7 @@ impl Store {
         Ok(sqlx::query_as("SELECT * FROM daily_answers WHERE day >= $1 ORDER BY day")
             .bind(first)
             .fetch_all(&self.pool)
+            .in_time()
             .await?)
     }
 }

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::patience::InTime;
 use super::{Result, Store, StoreError, Write, now, random_secret, time};
 
 #[derive(Debug, Clone)]
@@ -29,7 +30,7 @@ impl SourceStatus {
 impl Store {
     pub async fn source_position(&self, name: &str) -> Result<Option<String>> {
         let query = sqlx::query_scalar("SELECT position FROM sources WHERE name = $1").bind(name);
-        Ok(query.fetch_optional(&self.pool).await?.flatten())
+        Ok(query.fetch_optional(&self.pool).in_time().await?.flatten())
     }
 
     pub async fn record_run(&self, name: &str, succeeded: bool, outcome: &str) -> Result<()> {
@@ -42,7 +43,7 @@ impl Store {
         .bind(at)
         .bind(succeeded.then_some(at))
         .bind(outcome.replace('\0', ""))
-        .execute(&self.pool)
+        .execute(&self.writers).in_time_for_a_write()
         .await?;
         Ok(())
     }
@@ -51,7 +52,7 @@ impl Store {
         let query = sqlx::query_as(
             "SELECT name, ran_at, succeeded_at, outcome FROM sources WHERE ran_at IS NOT NULL ORDER BY name",
         );
-        let rows: Vec<(String, i64, Option<i64>, String)> = query.fetch_all(&self.pool).await?;
+        let rows: Vec<(String, i64, Option<i64>, String)> = query.fetch_all(&self.pool).in_time().await?;
         let status = |(name, ran_at, succeeded_at, outcome): (_, _, Option<i64>, _)| SourceStatus {
             name,
             ran_at: time(ran_at),
@@ -67,16 +68,26 @@ impl Store {
             "INSERT INTO leases (name, holder, expires_at) VALUES ('sync', $1, $2)
              ON CONFLICT (name) DO UPDATE SET holder = $1, expires_at = $2 WHERE leases.expires_at < $3",
         );
-        let done = taken.bind(&lease.0).bind(now() + Lease::SECONDS).bind(now()).execute(&self.pool).await?;
+        let done = taken
+            .bind(&lease.0)
+            .bind(now() + Lease::SECONDS)
+            .bind(now())
+            .execute(&self.writers)
+            .in_time_for_a_write()
+            .await?;
         if done.rows_affected() == 0 { Err(StoreError::LeaseLost) } else { Ok(lease) }
     }
 
     pub async fn renew_lease(&self, lease: &Lease) -> Result<()> {
-        renew(&self.pool, lease).await
+        renew(&self.writers, lease).await
     }
 
     pub async fn release_lease(&self, lease: &Lease) -> Result<()> {
-        sqlx::query("DELETE FROM leases WHERE holder = $1").bind(&lease.0).execute(&self.pool).await?;
+        sqlx::query("DELETE FROM leases WHERE holder = $1")
+            .bind(&lease.0)
+            .execute(&self.writers)
+            .in_time_for_a_write()
+            .await?;
         Ok(())
     }
 }
