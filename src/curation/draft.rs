@@ -4,10 +4,14 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::CurationError;
+use crate::diagnostic::MASK;
 use crate::matcher::{Answer, Match};
-use crate::record::Bug;
+use crate::record::{Bug, Pattern};
 use crate::signature::{Exhibit, Reading, Signature};
-use crate::terraform::Provider;
+use crate::terraform::{Provider, Version};
+
+/// Stands in a draft whose error names none.
+pub const NO_PROVIDER: &str = "namespace/type";
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Draft {
@@ -30,23 +34,17 @@ impl Draft {
         let first = *signatures.first().ok_or_else(|| {
             CurationError::Refused("the paste holds no error or change to make a bug from".into())
         })?;
-        let fingerprint = first.fingerprint().to_string();
-        let of_error = answer.diagnostics.iter().find(|diagnostic| diagnostic.fingerprint == fingerprint);
-        let of_change = || answer.changes.first().map(|it| (&it.provider, &it.provider_version));
-        let (answered_provider, version) = of_error
-            .map(|it| (&it.provider, &it.provider_version))
-            .or_else(of_change)
-            .unwrap_or((&None, &None));
-        let unnamed = || "namespace/type".parse().ok();
+        let (answered_provider, version) = provider_of(first, answer);
+        let unnamed = || NO_PROVIDER.parse().ok();
         let provider = provider
-            .or_else(|| answered_provider.clone())
+            .or_else(|| answered_provider.cloned())
             .or_else(unnamed)
             .ok_or_else(|| CurationError::Refused("name the provider".into()))?;
         let id = format!("{}-{}", provider.name(), first.fingerprint().short())
             .parse()
             .map_err(|_| CurationError::Refused("the provider's name can't start an id".into()))?;
         let mut bug = Bug {
-            seen_in: version.iter().cloned().collect(),
+            seen_in: version.into_iter().cloned().collect(),
             symptom: first.symptom(),
             samples: exhibits.iter().map(Exhibit::sample).collect(),
             ..Bug::new(id, provider, first.title())
@@ -63,4 +61,60 @@ impl Draft {
         let already_matches = answer.confident_matches().cloned().collect();
         Ok(Self { bug, will_match: will_match.collect(), already_matches })
     }
+
+    pub fn names_no_provider(&self) -> bool {
+        self.bug.provider.as_str() == NO_PROVIDER
+    }
+
+    /// For a sighting's sample. Some words of a message are masked in it, so a pattern stands in for them.
+    pub fn match_by_words(&mut self, reading: &Reading) {
+        let mut signatures = reading.findings.iter().map(|finding| &finding.signature);
+        let masked = signatures.find(|it| it.blame().is_some() && it.phrase().contains(MASK));
+        self.bug.patterns.extend(masked.and_then(Pattern::of_words));
+        self.bug.leads_only = self.bug.is_generic();
+    }
+}
+
+/// One of several unrelated errors in a paste.
+pub struct Choice {
+    pub title: String,
+    pub sample: String,
+    pub provider: Option<Provider>,
+    pub version: Option<Version>,
+}
+
+impl Choice {
+    pub fn among(reading: &Reading, answer: &Answer) -> Vec<Self> {
+        let exhibits = reading.exhibits();
+        let all: Vec<_> =
+            exhibits.iter().filter_map(|exhibit| Some((exhibit, exhibit.signatures().first()?))).collect();
+        let are_related = |ours: &Signature, theirs: &Signature| {
+            ours.is_about_the_same(theirs)
+                && ours.culprit_type() == theirs.culprit_type()
+                && (ours.blame().is_none() || ours.phrase() == theirs.phrase())
+        };
+        if all.windows(2).all(|pair| are_related(pair[0].1, pair[1].1)) {
+            return Vec::new();
+        }
+        let choice = |(exhibit, signature): &(&Exhibit<'_>, &Signature)| {
+            let (provider, version) = provider_of(signature, answer);
+            Self {
+                title: signature.title(),
+                sample: exhibit.sample(),
+                provider: provider.cloned(),
+                version: version.cloned(),
+            }
+        };
+        all.iter().map(choice).collect()
+    }
+}
+
+fn provider_of<'a>(signature: &Signature, answer: &'a Answer) -> (Option<&'a Provider>, Option<&'a Version>) {
+    let fingerprint = signature.fingerprint().to_string();
+    let error = answer.diagnostics.iter().find(|diagnostic| diagnostic.fingerprint == fingerprint);
+    let change =
+        || answer.changes.iter().find(|change| change.resource_type.as_deref() == signature.resource_type());
+    let found = error.map(|it| (&it.provider, &it.provider_version));
+    let found = found.or_else(|| change().map(|it| (&it.provider, &it.provider_version)));
+    found.map_or((None, None), |(provider, version)| (provider.as_ref(), version.as_ref()))
 }

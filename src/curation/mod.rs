@@ -1,12 +1,17 @@
 //! A team's changes to its knowledge base. Forms and the API both come here.
 
 mod draft;
+mod merge;
+#[cfg(test)]
+mod model;
+mod revert;
 
-pub use draft::Draft;
+pub use draft::{Choice, Draft};
+pub use merge::MergePreview;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use crate::record::{Bug, BugId, InvalidBug, Note, Workaround};
+use crate::record::{Bug, BugId, FieldChange, InvalidBug, Note, Secret, Workaround};
 use crate::store::{Store, StoreError, StoredBug, Write};
 
 #[derive(Debug, thiserror::Error)]
@@ -21,9 +26,38 @@ pub enum CurationError {
     Exists(BugId),
     #[error("someone else changed this bug after you read it")]
     Conflict,
+    #[error("someone else changed the same text while you were editing, so nothing was saved")]
+    Clash(Box<Clash>),
+    /// What has happened since stands in its way.
+    #[error("{0}")]
+    Overtaken(String),
     #[error("{0}")]
     Refused(String),
 }
+
+/// Two editors replaced the same thing.
+#[derive(Debug)]
+pub struct Clash {
+    /// Both editors' changes, with the later editor's where they clash.
+    pub proposal: Bug,
+    /// From what is stored to what the later editor wrote.
+    pub differences: Vec<FieldChange>,
+    pub revision: i64,
+}
+
+impl From<sqlx::Error> for CurationError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Store(error.into())
+    }
+}
+
+impl From<serde_json::Error> for CurationError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Store(error.into())
+    }
+}
+
+type Result<T> = std::result::Result<T, CurationError>;
 
 /// Which state of a bug the editor started from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,7 +88,7 @@ pub enum Action {
     Merge {
         into: BugId,
     },
-    /// Takes back one change, and keeps later ones.
+    /// Takes back one change, and keeps later ones. It is refused if one of those replaced the same thing.
     Revert {
         revision: i64,
     },
@@ -65,11 +99,8 @@ pub struct Editor<'a> {
     pub name: &'a str,
 }
 
-/// Shorter text is too likely to stand in other places.
-const SHORTEST_SECRET: usize = 6;
-
 impl Basis {
-    fn check(self, current: Option<&StoredBug>) -> Result<(), CurationError> {
+    fn check(self, current: Option<&StoredBug>) -> Result<()> {
         match (self, current) {
             (Self::Unstated, _) | (Self::Any, Some(_)) => Ok(()),
             (Self::Revision(revision), Some(current)) if revision == current.revision => Ok(()),
@@ -80,7 +111,7 @@ impl Basis {
 
 impl Editor<'_> {
     /// Makes or replaces a bug, and returns it as stored.
-    pub async fn save(&self, bug: Bug, basis: Basis) -> Result<StoredBug, CurationError> {
+    pub async fn save(&self, bug: Bug, basis: Basis) -> Result<StoredBug> {
         let bug = bug.admitted()?;
         let mut write = self.store.write().await?;
         let current = write.bug(&bug.id).await?;
@@ -88,78 +119,135 @@ impl Editor<'_> {
             return Err(CurationError::Exists(bug.id));
         }
         basis.check(current.as_ref())?;
-        if let Some(into) = bug
-            .merged_into
-            .as_ref()
-            .filter(|into| current.as_ref().is_none_or(|it| it.bug.merged_into.as_ref() != Some(into)))
-        {
-            merge_target(&mut write, into).await?;
+        let was_merged_into = current.as_ref().and_then(|current| current.bug.merged_into.as_ref());
+        match &bug.merged_into {
+            Some(into) if was_merged_into != Some(into) => _ = merge::target(&mut write, into).await?,
+            _ => {}
         }
-        self.finish(write, &bug, if current.is_some() { "edit" } else { "create" }).await
+        if current.is_none() {
+            check_new(&mut write, &bug).await?;
+        }
+        write.edit(&bug, self.name, if current.is_some() { "edit" } else { "create" }).await?;
+        finish(write, &bug.id).await
     }
 
-    pub async fn apply(&self, id: &BugId, action: Action, basis: Basis) -> Result<StoredBug, CurationError> {
+    /// Saves what was changed from `base` to `wanted`, and keeps what others have changed meanwhile.
+    pub async fn revise(&self, base: &Bug, wanted: &Bug) -> Result<StoredBug> {
         let mut write = self.store.write().await?;
-        let current = existing(&mut write, id).await?;
+        let current = existing(&mut write, &base.id).await?;
+        refuse_if_merged(&current.bug)?;
+        let reconciled = current.bug.reconciled(base, wanted)?;
+        if !reconciled.clashes.is_empty() {
+            let mut differences = current.bug.changes_to(wanted);
+            differences.retain(|difference| reconciled.clashes.contains(&difference.field));
+            let clash = Clash { proposal: reconciled.overriding, differences, revision: current.revision };
+            return Err(CurationError::Clash(Box::new(clash)));
+        }
+        self.replace(write, current, reconciled.bug, "edit").await
+    }
+
+    /// Sending one twice has the effect of sending it once.
+    pub async fn apply(&self, id: &BugId, action: Action, basis: Basis) -> Result<StoredBug> {
+        let mut write = self.store.write().await?;
+        let mut current = existing(&mut write, id).await?;
         basis.check(Some(&current))?;
-        let mut bug = current.bug;
-        let name = action.name();
+        if matches!(action, Action::AddWorkaround { .. } | Action::AddNote { .. }) {
+            current = merge::survivor(&mut write, current).await?;
+        }
+        let (mut bug, name) = (current.bug.clone(), action.name());
         match action {
             Action::AddWorkaround { text, url } => {
-                bug.workarounds.push(Workaround { text, url: url.filter(|url| !url.is_empty()) })
+                add(&mut bug.workarounds, Workaround { text, url: url.filter(|url| !url.is_empty()) })
             }
-            Action::AddNote { text } => bug.notes.push(Note { text, author: Some(self.name.into()) }),
+            Action::AddNote { text } => add(&mut bug.notes, Note { text, author: Some(self.name.into()) }),
+            Action::Approve | Action::Withdraw if bug.merged_into.is_some() => refuse_if_merged(&bug)?,
             Action::Approve => bug.unreviewed = false,
             Action::Withdraw => bug.withdrawn = true,
             Action::Reinstate => (bug.withdrawn, bug.merged_into) = (false, None),
+            Action::Merge { into } if bug.merged_into.as_ref() == Some(&into) => {}
             Action::Merge { into } => {
-                let mut target = merge_target(&mut write, &into).await?;
-                // Another provider's version numbers mean nothing here.
-                let versionless = Bug { seen_in: Vec::new(), affected: Vec::new(), ..bug.clone() };
-                target.absorb(if target.provider == bug.provider { &bug } else { &versionless });
-                write.edit(&target, self.name, &format!("merge from {id}")).await?;
-                bug.merged_into = Some(into);
+                self.merge(&mut write, bug, &into).await?;
+                return finish(write, id).await;
             }
             Action::Revert { revision } => {
-                let merged_into = bug.merged_into.clone();
-                bug = reverted(&mut write, bug, revision).await?;
-                // A merge changed both bugs in one revision.
-                if let Some(target) = merged_into.filter(|_| bug.merged_into.is_none())
-                    && write
-                        .history(&target)
-                        .await?
-                        .iter()
-                        .any(|change| change.revision == revision && change.records.is_some())
-                {
-                    let merged = existing(&mut write, &target).await?.bug;
-                    let unmerged = reverted(&mut write, merged, revision).await?;
-                    write.edit(&unmerged, self.name, &name).await?;
-                }
+                self.revert(&mut write, bug, revision).await?;
+                return finish(write, id).await;
             }
         }
-        self.finish(write, &bug.admitted()?, &name).await
+        self.replace(write, current, bug, &name).await
     }
 
     /// Removes `secret` from every record and from all history, and returns the bugs that held it.
-    pub async fn purge(&self, secret: &str) -> Result<Vec<BugId>, CurationError> {
-        let secret = secret.trim();
-        if secret.len() < SHORTEST_SECRET {
-            return Err(CurationError::Refused(format!(
-                "give the whole secret, at least {SHORTEST_SECRET} characters"
-            )));
-        }
+    pub async fn purge(&self, secret: &str) -> Result<Vec<BugId>> {
+        let too_short = || {
+            CurationError::Refused(format!("give the whole secret, at least {} characters", Secret::SHORTEST))
+        };
+        let secret = Secret::new(secret).ok_or_else(too_short)?;
         let mut write = self.store.write().await?;
-        let holders = write.purge(secret, self.name).await?;
-        write.commit().await?;
-        self.store.forget_old_pages().await?;
+        let holders = write.purge(&secret, self.name).await?;
+        if !holders.is_empty() {
+            write.commit().await?;
+            self.store.forget_old_pages().await?;
+        }
         Ok(holders)
     }
 
-    async fn finish(&self, mut write: Write, bug: &Bug, action: &str) -> Result<StoredBug, CurationError> {
-        write.edit(bug, self.name, action).await?;
-        let stored = existing(&mut write, &bug.id).await?;
-        write.commit().await?;
-        Ok(stored)
+    /// What changes nothing leaves no trace.
+    async fn replace(
+        &self,
+        mut write: Write,
+        current: StoredBug,
+        bug: Bug,
+        action: &str,
+    ) -> Result<StoredBug> {
+        if bug == current.bug {
+            return Ok(current);
+        }
+        let bug = admitted_after(&current.bug, bug)?;
+        write.edit(&bug, self.name, action).await?;
+        finish(write, &bug.id).await
+    }
+}
+
+async fn finish(mut write: Write, id: &BugId) -> Result<StoredBug> {
+    let stored = existing(&mut write, id).await?;
+    write.commit().await?;
+    Ok(stored)
+}
+
+/// A purge can take a bug's only pattern, which must not block its other changes.
+fn admitted_after(current: &Bug, bug: Bug) -> Result<Bug> {
+    match bug.clone().admitted() {
+        Err(InvalidBug::NothingToMatch) if current.samples.is_empty() && current.patterns.is_empty() => {
+            Ok(bug)
+        }
+        admitted => Ok(admitted?),
+    }
+}
+
+async fn check_new(write: &mut Write, bug: &Bug) -> Result<()> {
+    if bug.provider.as_str() == draft::NO_PROVIDER {
+        return Err(CurationError::Refused("name the provider, as in hashicorp/aws".into()));
+    }
+    match write.namesake(&bug.id).await? {
+        Some(other) => Err(CurationError::Refused(format!(
+            "the id differs only in case from that of {other}; choose another"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn refuse_if_merged(bug: &Bug) -> Result<()> {
+    let Some(into) = &bug.merged_into else { return Ok(()) };
+    Err(CurationError::Overtaken(format!(
+        "{} has been merged into {into}; change that bug, or revert the merge first",
+        bug.id
+    )))
+}
+
+fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
     }
 }
 
@@ -177,26 +265,6 @@ impl Action {
     }
 }
 
-async fn existing(write: &mut Write, id: &BugId) -> Result<StoredBug, CurationError> {
+async fn existing(write: &mut Write, id: &BugId) -> Result<StoredBug> {
     write.bug(id).await?.ok_or_else(|| CurationError::Missing(id.clone()))
-}
-
-/// Only an active bug can take another in, so redirects never form a loop.
-async fn merge_target(write: &mut Write, id: &BugId) -> Result<Bug, CurationError> {
-    let target = write.bug(id).await?.map(|stored| stored.bug).filter(Bug::is_active);
-    target.ok_or_else(|| {
-        CurationError::Refused(format!("{id} is not an active bug, so nothing can be merged into it"))
-    })
-}
-
-async fn reverted(write: &mut Write, bug: Bug, revision: i64) -> Result<Bug, CurationError> {
-    let change = write.history(&bug.id).await?.into_iter().find(|change| change.revision == revision);
-    let change =
-        change.ok_or_else(|| CurationError::Refused(format!("{} has no change {revision}", bug.id)))?;
-    let Some((before, after)) = change.records else { return Ok(Bug { withdrawn: true, ..bug }) };
-    let reverted = bug.reverting(&before, &after).map_err(StoreError::from)?;
-    if let Some(into) = reverted.merged_into.as_ref().filter(|_| reverted.merged_into != bug.merged_into) {
-        merge_target(write, into).await?;
-    }
-    Ok(reverted)
 }

@@ -67,39 +67,14 @@ impl Layers {
     }
 }
 
-impl Bug {
-    /// This record with the change from `before` to `after` taken back, and later changes kept.
-    pub fn reverting(&self, before: &Self, after: &Self) -> serde_json::Result<Self> {
-        let (now, was) = (fields(Some(self)), fields(Some(after)));
-        let mut patch = difference(Some(after), before);
-        for (field, restored) in &mut patch {
-            // In a list, only the items that the change added or removed are touched.
-            let items = |value: Option<&Json>| value.and_then(Json::as_array).cloned().unwrap_or_default();
-            if now.get(field) != was.get(field) && now.get(field).is_some_and(Json::is_array) {
-                let (old, new) = (items(Some(restored)), items(was.get(field)));
-                let kept = items(now.get(field))
-                    .into_iter()
-                    .filter(|item| old.contains(item) || !new.contains(item));
-                *restored = old.iter().filter(|item| !new.contains(item)).cloned().chain(kept).collect();
-            }
-        }
-        patched(Some(self), &patch)
-    }
-
-    /// The names of the fields in which `other` differs.
-    pub fn changed_fields(&self, other: &Self) -> Vec<String> {
-        difference(Some(self), other).into_iter().map(|(field, _)| field).collect()
-    }
-}
-
-fn fields(bug: Option<&Bug>) -> Map<String, Json> {
+pub(super) fn fields(bug: Option<&Bug>) -> Map<String, Json> {
     match serde_json::to_value(bug) {
         Ok(Json::Object(fields)) => fields,
         _ => Map::new(),
     }
 }
 
-fn difference(from: Option<&Bug>, to: &Bug) -> Map<String, Json> {
+pub(super) fn difference(from: Option<&Bug>, to: &Bug) -> Map<String, Json> {
     let (from, mut to) = (fields(from), fields(Some(to)));
     let removed: Vec<_> = from
         .keys()
@@ -111,7 +86,7 @@ fn difference(from: Option<&Bug>, to: &Bug) -> Map<String, Json> {
     to
 }
 
-fn patched(base: Option<&Bug>, patch: &Map<String, Json>) -> serde_json::Result<Bug> {
+pub(super) fn patched(base: Option<&Bug>, patch: &Map<String, Json>) -> serde_json::Result<Bug> {
     let mut fields = fields(base);
     fields.extend(patch.clone());
     fields.retain(|_, value| !value.is_null());
@@ -149,23 +124,5 @@ mod tests {
             let layers = Layers { bundled: Some(reviewed.clone()), imported: Some(imported), edits: None };
             assert_eq!(layers.upstream(), Some(expected));
         }
-    }
-
-    #[test]
-    fn a_revert_keeps_later_changes_to_other_fields() {
-        let reverted = bug("second", Some("later")).reverting(&bug("first", None), &bug("second", None));
-        assert_eq!(reverted.unwrap(), bug("first", Some("later")));
-    }
-
-    #[test]
-    fn a_revert_keeps_later_items_of_the_same_list() {
-        let listing = |samples: &[&str]| Bug {
-            samples: samples.iter().map(|it| (*it).into()).collect(),
-            ..bug("", None)
-        };
-        assert_eq!(
-            listing(&["first", "second"]).reverting(&listing(&[]), &listing(&["first"])).unwrap(),
-            listing(&["second"])
-        );
     }
 }

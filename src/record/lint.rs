@@ -29,6 +29,7 @@ const LOST_CHARACTERS: &str = "a character was lost, and shows as \u{fffd}; save
 impl Bug {
     /// Checks the record for storing. A sample that seems to hold a credential is scrubbed.
     pub fn admitted(mut self) -> Result<Self, InvalidBug> {
+        self = self.without_purged_links();
         let links = [&self.url]
             .into_iter()
             .chain(self.fix.iter().map(|fix| &fix.url))

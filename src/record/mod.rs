@@ -10,6 +10,8 @@ mod keys;
 mod layers;
 mod lint;
 mod pattern;
+mod revision;
+mod secret;
 mod versions;
 
 pub use bug::{Bug, Certainty, Evidence, Note, State, Workaround};
@@ -22,4 +24,6 @@ pub use keys::{Key, is_telling};
 pub use layers::{Layers, Origin};
 pub use lint::{InvalidBug, is_web_link};
 pub use pattern::Pattern;
+pub use revision::FieldChange;
+pub use secret::Secret;
 pub use versions::{History, Range, Verdict};

@@ -37,6 +37,20 @@ struct Expression {
 }
 
 impl Pattern {
+    /// The words of a message in their order, with anything between them. `None` if there are too few to go by.
+    pub fn of_words(signature: &Signature) -> Option<Self> {
+        const FEWEST_WORDS: usize = 4;
+        let words =
+            signature.phrase().split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let words: Vec<&str> = words.collect();
+        (words.len() >= FEWEST_WORDS).then(|| Self {
+            kind: signature.kind,
+            resource_type: signature.resource_type().map(Into::into),
+            path: None,
+            regex: Some(Expression { source: words.join(".*"), compiled: OnceLock::new() }),
+        })
+    }
+
     pub fn matches(&self, signature: &Signature, texts: impl FnOnce() -> [String; 2]) -> bool {
         let resource_type = signature.resource_type().unwrap_or_default();
         self.kind == signature.kind

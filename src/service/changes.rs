@@ -4,9 +4,21 @@ use std::sync::Arc;
 
 use super::workers::detached;
 use super::{Result, Service};
-use crate::curation::{Action, Basis, CurationError, Editor};
+use crate::curation::{Action, Basis, CurationError, Editor, MergePreview};
 use crate::record::{Bug, BugId};
-use crate::store::{Change, StoredBug};
+use crate::store::{Change, InTime, StoredBug};
+
+/// In bytes of records.
+const LARGEST_HISTORY_PAGE: usize = 4 << 20;
+
+pub struct HistoryPage {
+    /// As it is now.
+    pub bug: Bug,
+    /// Newest first, each with the record before and after, unless it made the bug.
+    pub changes: Vec<(Change, Option<(Bug, Bug)>)>,
+    /// What to give as `before` for the next page.
+    pub next: Option<i64>,
+}
 
 impl Service {
     /// Makes or replaces a bug, and returns it as stored.
@@ -19,7 +31,11 @@ impl Service {
         let mut basis = Basis::Unstated;
         match self.bug(&bug.id).await {
             Ok(mut known) if known.bug.url == bug.url => {
+                let before = known.bug.clone();
                 known.bug.absorb(&bug);
+                if known.bug == before {
+                    return Ok(before.id);
+                }
                 (bug, basis) = (known.bug, Basis::Revision(known.revision));
             }
             // The id is that of a namesake's issue.
@@ -42,11 +58,60 @@ impl Service {
         self.change(author, async move |editor| editor.purge(&secret).await).await
     }
 
-    /// The bug as it is now, and its changes, newest first.
-    pub async fn history(&self, id: &BugId) -> Result<(Bug, Vec<Change>)> {
-        let bug = self.bug(id).await?.bug;
-        let (store, id) = (self.archive().store.clone(), id.clone());
-        Ok((bug, detached(async move || store.history(&id).await).await?))
+    /// Saves what was changed from `base` to `wanted`, and keeps what others have changed meanwhile.
+    pub async fn revise(&self, author: &str, base: Bug, wanted: Bug) -> Result<StoredBug> {
+        self.change(author, async move |editor| editor.revise(&base, &wanted).await).await
+    }
+
+    pub async fn preview_merge(&self, duplicate: &BugId, into: &BugId) -> Result<MergePreview> {
+        Ok(MergePreview::of(self.bug(duplicate).await?.bug, self.bug(into).await?.bug)?)
+    }
+
+    /// The bug, and the revision of its last change, from which [`Self::bug_as_of`] finds it again.
+    pub async fn bug_to_edit(&self, id: &BugId) -> Result<(Bug, i64)> {
+        let StoredBug { bug, revision, .. } = self.bug(id).await?;
+        if revision >= 0 {
+            return Ok((bug, revision));
+        }
+        let latest =
+            self.history(id, None, 1).await?.changes.first().map_or(0, |(change, _)| change.revision);
+        Ok((self.bug_as_of(id, latest).await?, latest))
+    }
+
+    pub async fn bug_as_of(&self, id: &BugId, revision: i64) -> Result<Bug> {
+        let (current, store, id) = (self.bug(id).await?.bug, self.archive().store.clone(), id.clone());
+        detached(async move || {
+            let later = store
+                .history(&id)
+                .await?
+                .take_while(|it| !it.as_ref().is_ok_and(|it| it.revision <= revision));
+            let records = later.last().transpose()?.map(|first| first.records()).transpose()?.flatten();
+            Ok(records.map_or(current, |(before, _)| before))
+        })
+        .await
+    }
+
+    /// At most `limit` changes from before the revision `before`; fewer if their records are large.
+    pub async fn history(&self, id: &BugId, before: Option<i64>, limit: usize) -> Result<HistoryPage> {
+        let (bug, store, id) = (self.bug(id).await?.bug, self.archive().store.clone(), id.clone());
+        detached(async move || {
+            let (mut page, mut size) = (HistoryPage { bug, changes: Vec::new(), next: None }, 0);
+            for change in store.history(&id).await? {
+                let change = change?;
+                if before.is_some_and(|before| change.revision >= before) {
+                    continue;
+                }
+                if page.changes.len() >= limit.max(1) || size > LARGEST_HISTORY_PAGE {
+                    page.next = page.changes.last().map(|(last, _)| last.revision);
+                    break;
+                }
+                size += change.size();
+                let records = change.records()?;
+                page.changes.push((change, records));
+            }
+            Ok(page)
+        })
+        .await
     }
 
     async fn change<T: Send + 'static>(
@@ -56,7 +121,7 @@ impl Service {
     ) -> Result<T> {
         let (store, index, name) = (self.archive().store.clone(), Arc::clone(&self.index), author.to_owned());
         detached(async move || {
-            let outcome = change(Editor { store: &store, name: &name }).await?;
+            let outcome = change(Editor { store: &store, name: &name }).in_time_for_a_write().await?;
             // This lets the editor read their own write. If it fails, the next poll catches up.
             if let Err(error) = index.refresh().await {
                 tracing::warn!(%error, "matching is behind the database");

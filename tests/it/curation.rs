@@ -4,18 +4,18 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-struct Team {
-    instance: Instance,
-    server: Server,
-    token: String,
+pub struct Team {
+    pub instance: Instance,
+    pub server: Server,
+    pub token: String,
 }
 
 impl Team {
-    async fn of(instance: Instance) -> Self {
+    pub async fn of(instance: Instance) -> Self {
         Self { server: instance.serve("").await, token: instance.token("admin"), instance }
     }
 
-    async fn change(&self, id: &str, action: Value, status: u16) -> Value {
+    pub async fn change(&self, id: &str, action: Value, status: u16) -> Value {
         self.server
             .post(&format!("/api/v1/bugs/{id}/changes"))
             .bearer_auth(&self.token)
@@ -24,11 +24,19 @@ impl Team {
             .await
     }
 
-    async fn history(&self, id: &str) -> Value {
+    pub async fn history(&self, id: &str) -> Value {
         self.server.get(&format!("/api/v1/bugs/{id}/changes")).bearer_auth(&self.token).value(200).await["changes"].take()
     }
 
-    async fn best_match(&self, attribute: &str) -> Value {
+    pub async fn page(&self, path: &str) -> String {
+        self.server.get(path).bearer_auth(&self.token).text(200).await
+    }
+
+    pub fn send(&self, path: &str, fields: &[(&str, &str)]) -> reqwest::RequestBuilder {
+        self.server.form(path, fields).bearer_auth(&self.token)
+    }
+
+    pub async fn best_match(&self, attribute: &str) -> Value {
         self.server.ask(&error(attribute), None).await["matches"][0]["id"].clone()
     }
 }
@@ -202,10 +210,6 @@ async fn a_refused_form_keeps_what_was_typed() {
     };
     let page = save(&revision, "soon").text(422).await;
     assert_eq!(select(&page, "[name=title], [name=fixed]"), ["Typed", "soon", ""]);
-    team.change("acme-size", json!({"action": "add-note", "text": "Meanwhile."}), 200).await;
-    let page = save(&revision, "2.0.0").text(409).await;
-    assert_holds(&select(&page, ".notice")[0], "notes");
-    assert_eq!(select(&page, "[name=title]"), ["Typed"]);
-    save(&select(&page, "[name=revision]")[0], "2.0.0").expect(303).await;
+    save(&revision, "2.0.0").expect(303).await;
     assert!(team.instance.export()[0]["title"] == "Typed" && !team.instance.stored().contains("hush"));
 }
