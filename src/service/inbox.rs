@@ -1,19 +1,16 @@
-//! The errors that found no match. They are counted in memory and saved now and then, so that a
-//! match never waits for the database.
+//! The editors' work queue: the errors that found no match, and still find none.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Advisor, Effort, Result, Service};
+use super::{Advisor, Effort, Result, Service, ServiceError};
 use crate::diagnostic::Kind;
-use crate::matcher::{Answer, Status};
+use crate::matcher::{self, Given};
 use crate::record::Key;
 use crate::signature::{Reading, Signature, Symptom};
-use crate::store::{DayRow, SightingRow, StoreError};
-use crate::terraform::{Provider, head};
+use crate::store::{DayRow, SightingRow};
 
 #[derive(Serialize, ToSchema)]
 pub struct Inbox {
@@ -23,7 +20,7 @@ pub struct Inbox {
     pub days: Vec<Day>,
 }
 
-/// A signature and how often it was asked about. It holds no names, values, map keys or message text.
+/// A signature and how often it was asked about. It holds no names, values or map keys, and of a message only ordinary words.
 #[derive(Serialize, ToSchema)]
 pub struct Sighting {
     pub fingerprint: String,
@@ -36,6 +33,13 @@ pub struct Sighting {
     pub times: i64,
     /// Seconds since 1970.
     pub last_seen: i64,
+    /// The function that crashed, or the words of a message.
+    pub detail: Option<String>,
+    /// The error, rebuilt from the above. It can be given to `drafts` or `match` in place of a paste.
+    pub sample: Option<String>,
+    /// Where it may be looked up; `null` for a provider from a private registry.
+    pub repository: Option<String>,
+    pub dismissed: bool,
 }
 
 impl Sighting {
@@ -54,90 +58,24 @@ pub struct Day {
     pub answered: i64,
 }
 
-#[derive(Default)]
-pub struct Recorder(Mutex<Unsaved>);
-
-#[derive(Default)]
-struct Unsaved {
-    sightings: BTreeMap<String, SightingRow>,
-    asked: i64,
-    answered: i64,
-}
-
-/// New signatures past this many between two saves are counted in the day's total only.
-const MOST_UNSAVED: usize = 50;
 /// The chart's span.
 const DAYS_SHOWN: i64 = 30;
+const MOST_ALIKE: usize = 50;
+const LONGEST_SAVE: Duration = Duration::from_secs(2);
 
 impl Day {
     pub const SECONDS: i64 = 24 * 3600;
 }
 
-fn today() -> i64 {
+pub(super) fn today() -> i64 {
     jiff::Timestamp::now().as_second() / Day::SECONDS
 }
 
-impl Recorder {
-    pub fn note(&self, reading: &Reading, answer: &Answer) {
-        let mut unsaved = self.unsaved();
-        for (finding, diagnostic) in reading.findings.iter().zip(&answer.diagnostics) {
-            match diagnostic.status {
-                Status::Known => unsaved.answered += 1,
-                Status::Unknown | Status::Unclear => {
-                    unsaved.sight(&finding.signature, diagnostic.provider.as_ref())
-                }
-                Status::NotAProviderBug | Status::Tolerated => continue,
-            }
-            unsaved.asked += 1;
-        }
-        for (finding, change) in
-            reading.changes.iter().zip(&answer.changes).filter(|(_, change)| change.is_suspect)
-        {
-            match finding.main_signature().filter(|_| change.confident().next().is_none()) {
-                Some(signature) => unsaved.sight(signature, change.provider.as_ref()),
-                None => unsaved.answered += 1,
-            }
-            unsaved.asked += 1;
-        }
-    }
-
-    fn unsaved(&self) -> MutexGuard<'_, Unsaved> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Unsaved {
-    fn sight(&mut self, signature: &Signature, provider: Option<&Provider>) {
-        let fingerprint = signature.fingerprint().to_string();
-        if let Some(sighting) = self.sightings.get_mut(&fingerprint) {
-            sighting.times += 1;
-        } else if self.sightings.len() < MOST_UNSAVED {
-            self.sightings.insert(fingerprint, first_sighting(signature, provider));
-        }
-    }
-}
-
-fn first_sighting(signature: &Signature, provider: Option<&Provider>) -> SightingRow {
-    let path = Some(signature.public_path()).filter(|path| !path.is_empty());
-    SightingRow {
-        fingerprint: signature.fingerprint().to_string(),
-        kind: signature.symptom().map_or(signature.kind.id(), Symptom::id).into(),
-        provider: provider.map(ToString::to_string),
-        resource_type: signature.resource_type().map(|name| head(name, 128).replace('\0', "")),
-        path: path.map(|path| head(&path.masked(), 300).to_owned()),
-        times: 1,
-        last_seen: jiff::Timestamp::now().as_second(),
-    }
-}
-
 impl Service {
-    pub fn records_sightings(&self) -> bool {
-        self.sightings.is_some()
-    }
-
-    /// The sightings that no bug has the fingerprint of by now, and the last days' counts, none left out.
-    pub async fn inbox(&self) -> Result<Inbox> {
-        self.save_sightings().await?;
+    /// The sightings that no bug answers by now, and the last days' counts, none left out.
+    pub async fn inbox(&self, dismissed: bool) -> Result<Inbox> {
+        // While an import holds the database, the last second's sightings are not worth a wait.
+        _ = tokio::time::timeout(LONGEST_SAVE, self.save_sightings()).await;
         let store = &self.archive().store;
         let shown = today() - DAYS_SHOWN + 1..=today();
         let counted = store.days_since(*shown.start()).await?;
@@ -145,40 +83,69 @@ impl Service {
             Some(&DayRow { day, asked, answered }) => Day { day, asked, answered },
             None => Day { day, ..Day::default() },
         };
-        let rows = store.sightings().await?;
-        let sightings = self.work(Effort::Light, |advisor| advisor.still_unknown(rows)).await?;
-        Ok(Inbox { sightings, days: shown.map(day).collect() })
+        let rows =
+            store.sightings().await?.into_iter().filter(move |row| row.dismissed_at.is_some() == dismissed);
+        let unanswered =
+            |advisor: &Advisor| rows.filter_map(|row| advisor.unanswered(row).transpose()).collect();
+        let sightings: Result<_> = self.work(Effort::Heavy, unanswered).await;
+        Ok(Inbox { sightings: sightings?, days: shown.map(day).collect() })
     }
 
-    pub(super) async fn save_sightings(&self) -> std::result::Result<(), StoreError> {
-        let Some(recorder) = &self.sightings else { return Ok(()) };
-        let Unsaved { sightings, asked, answered } = std::mem::take(&mut *recorder.unsaved());
-        if asked == 0 {
-            return Ok(());
-        }
-        let sightings: Vec<_> = sightings.into_values().collect();
-        self.archive().store.record_sightings(&sightings, DayRow { day: today(), asked, answered }).await
+    /// A dismissed sighting is still counted, but listed apart.
+    pub async fn dismiss(&self, fingerprint: &str, is_dismissed: bool) -> Result<()> {
+        let exists = self.archive().store.dismiss_sighting(fingerprint, is_dismissed).await?;
+        if exists { Ok(()) } else { Err(ServiceError::NoSighting) }
     }
 }
 
 impl Advisor {
-    fn still_unknown(&self, rows: Vec<SightingRow>) -> Result<Vec<Sighting>> {
-        let mut sightings = Vec::new();
-        for SightingRow { fingerprint, kind, provider, resource_type, path, times, last_seen } in rows {
-            if self.knowledge.filed_under(Key::fingerprint(&fingerprint), 1)?.is_empty() {
-                let symptom = kind.parse::<Symptom>().ok();
-                sightings.push(Sighting {
-                    fingerprint,
-                    kind: if symptom.is_some() { Kind::Other.id().into() } else { kind },
-                    symptom,
-                    provider,
-                    resource_type,
-                    path,
-                    times,
-                    last_seen,
-                });
-            }
-        }
-        Ok(sightings)
+    /// A sample has lost its keys, so it can match a bug that its error does not.
+    pub(super) fn with_near_misses(&self, row: SightingRow) -> Result<SightingRow> {
+        let matched = self.answering(&row, &Reading::of(row.sample.as_deref().unwrap_or_default()))?;
+        Ok(SightingRow { near_misses: Some(matched.join(" ")), ..row })
     }
+
+    /// The bugs that match its sample or have its very fingerprint, and are more than leads.
+    fn answering(&self, row: &SightingRow, sample: &Reading) -> Result<Vec<String>> {
+        let answer = matcher::answer(&*self.knowledge, sample, &Given::default())?;
+        let alike = self.knowledge.filed_under(Key::fingerprint(&row.fingerprint), MOST_ALIKE)?;
+        let alike = alike.iter().map(|entry| &entry.bug).filter(|bug| !bug.leads_only);
+        let of_provider = alike.filter(|bug| {
+            row.provider.iter().flat_map(|it| it.parse()).all(|it| bug.provider.agrees_with(&it))
+        });
+        Ok(answer
+            .confident_matches()
+            .map(|found| &found.id)
+            .chain(of_provider.map(|bug| &bug.id))
+            .map(ToString::to_string)
+            .collect())
+    }
+
+    fn unanswered(&self, row: SightingRow) -> Result<Option<Sighting>> {
+        let reading = Reading::of(row.sample.as_deref().unwrap_or_default());
+        let near_misses: Vec<&str> = row.near_misses.iter().flat_map(|ids| ids.split(' ')).collect();
+        if self.answering(&row, &reading)?.iter().any(|id| !near_misses.contains(&id.as_str())) {
+            return Ok(None);
+        }
+        let symptom = row.kind.parse::<Symptom>().ok();
+        Ok(Some(Sighting {
+            detail: reading.findings.first().and_then(|finding| detail(&finding.signature)),
+            fingerprint: row.fingerprint,
+            kind: if symptom.is_some() { Kind::Other.id().into() } else { row.kind },
+            symptom,
+            provider: row.provider,
+            resource_type: row.resource_type,
+            path: row.path,
+            times: row.times,
+            last_seen: row.last_seen,
+            sample: row.sample,
+            repository: row.repository,
+            dismissed: row.dismissed_at.is_some(),
+        }))
+    }
+}
+
+fn detail(signature: &Signature) -> Option<String> {
+    let words = || Some(signature.phrase().to_owned()).filter(|words| !words.is_empty());
+    signature.crash_site().map(|frame| frame.function.clone()).or_else(words)
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::inbox::Recorder;
+use super::sightings::Recorder;
+use super::tokens::LastToken;
 use super::workers::{Workers, detached};
 use super::{Advisor, Archive, Effort, Policy, Result, Tracker};
 use crate::catalog;
@@ -21,6 +22,7 @@ pub struct Service {
     pub tracker: Arc<Tracker>,
     pub(super) index: Arc<Index>,
     workers: Workers,
+    pub(super) last_token: LastToken,
     pub(super) sightings: Option<Arc<Recorder>>,
 }
 
@@ -40,6 +42,7 @@ impl Service {
             tracker,
             index: Arc::new(index),
             workers: Workers::start(),
+            last_token: LastToken::default(),
             sightings: records_sightings.then(Arc::default),
         })
     }

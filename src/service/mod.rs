@@ -13,12 +13,15 @@ mod instance;
 mod lint;
 mod providers;
 mod remote;
+mod sightings;
+mod tokens;
 mod tracker;
 mod workers;
 
 pub use advisor::Advisor;
 pub use archive::Archive;
 pub use browse::{Freshness, Shown};
+pub use changes::HistoryPage;
 pub use imports::Import;
 pub use inbox::{Day, Inbox, Sighting};
 pub use instance::Service;
@@ -51,6 +54,8 @@ pub enum ServiceError {
     Io(#[from] std::io::Error),
     #[error("there is no bug {0}")]
     NoBug(BugId),
+    #[error("the inbox has no such error")]
+    NoSighting,
     #[error("no bug or fix of {0} is on record")]
     NoProvider(Provider),
     #[error("several providers have that name; which is meant: {}?", .0.iter().map(Provider::as_str).collect::<Vec<_>>().join(" or "))]

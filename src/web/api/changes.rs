@@ -1,6 +1,6 @@
 //! Curation: drafts, single changes, history, and purging.
 
-use axum::extract::State;
+use axum::extract::{Query, State};
 use axum::http::HeaderMap;
 use axum::response::Response;
 use axum::{Extension, Json};
@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use super::bugs::{basis, tagged};
 use crate::curation::{Action, Draft};
+use crate::matcher::Given;
 use crate::record::{Bug, BugId};
 use crate::service::Effort;
 use crate::signature::Reading;
@@ -16,7 +17,7 @@ use crate::store::Change;
 use crate::terraform::Provider;
 use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
-use crate::web::input::Id;
+use crate::web::input::{HistoryQuery, Id};
 use crate::web::{Result, Shared};
 
 #[derive(Deserialize, ToSchema)]
@@ -38,7 +39,7 @@ pub async fn draft(
     let effort = Effort::of_input(text.len());
     app.service
         .work(effort, move |advisor| {
-            Ok(Json(advisor.draft(Reading::from_input(text.as_bytes())?, provider)?))
+            Ok(Json(advisor.draft(&Reading::from_input(text.as_bytes())?, provider, &Given::default())?))
         })
         .await
 }
@@ -47,6 +48,8 @@ pub async fn draft(
 pub struct History {
     /// Newest first.
     changes: Vec<ChangeEntry>,
+    /// What to give as `before` for the earlier changes; `null` on the last page.
+    next: Option<i64>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -63,13 +66,20 @@ pub struct ChangeEntry {
 
 /// List a bug's changes
 #[utoipa::path(
-    get, path = "/api/v1/bugs/{id}/changes", params(("id" = String, Path)), security(("token" = [])),
+    get, path = "/api/v1/bugs/{id}/changes", params(("id" = String, Path), HistoryQuery), security(("token" = [])),
     responses((status = OK, description = "The history", body = History))
 )]
-pub async fn history(State(app): State<Shared>, Id(id): Id) -> Result<Json<History>> {
-    let (_, changes) = app.service.history(&id).await?;
-    let entry = |change: Change| {
-        let (before, after) = change.records.unzip();
+pub async fn history(
+    State(app): State<Shared>,
+    Id(id): Id,
+    Query(query): Query<HistoryQuery>,
+) -> Result<Json<History>> {
+    let page = app
+        .service
+        .history(&id, query.before, query.limit.map_or(usize::MAX, |limit| limit as usize))
+        .await?;
+    let entry = |(change, records): (Change, Option<(Bug, Bug)>)| {
+        let (before, after) = records.unzip();
         ChangeEntry {
             revision: change.revision,
             author: change.author,
@@ -79,14 +89,14 @@ pub async fn history(State(app): State<Shared>, Id(id): Id) -> Result<Json<Histo
             after,
         }
     };
-    Ok(Json(History { changes: changes.into_iter().map(entry).collect() }))
+    Ok(Json(History { changes: page.changes.into_iter().map(entry).collect(), next: page.next }))
 }
 
 /// Add a workaround or note, approve, withdraw, merge or revert
 #[utoipa::path(
     post, path = "/api/v1/bugs/{id}/changes", request_body = Action, security(("token" = [])),
     params(("id" = String, Path), ("If-Match" = Option<String>, Header, nullable = false)),
-    responses((status = OK, description = "The bug after the change", body = Bug, headers(("ETag" = String))))
+    responses((status = OK, description = "The bug after the change; for a note or workaround on a merged bug, the one that was kept", body = Bug, headers(("ETag" = String))))
 )]
 pub async fn change(
     State(app): State<Shared>,
@@ -107,6 +117,7 @@ pub struct PurgeRequest {
 
 #[derive(Serialize, ToSchema)]
 pub struct Purged {
+    /// Empty if the secret was not found, so that it may still be there in another form.
     bugs: Vec<BugId>,
 }
 

@@ -45,7 +45,8 @@ pub fn routes() -> Routes {
         .routes(routes!(bugs::write))
         .routes(routes!(changes::history, changes::change))
         .routes(routes!(changes::draft))
-        .routes(routes!(inbox::inbox));
+        .routes(routes!(inbox::inbox))
+        .routes(routes!(inbox::dismiss));
     let admin = OpenApiRouter::new().routes(routes!(changes::purge));
 
     let mut document = Document::openapi();
