@@ -58,7 +58,18 @@ function enhancePasteForm(form) {
   });
 }
 
+/**
+ * The server makes a repeated form harmless too, but can't tell which of several replicas had the first.
+ * @param {HTMLFormElement} form
+ */
+function ignoreDoubleClicks(form) {
+  form.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target instanceof HTMLButtonElement) event.preventDefault();
+  });
+}
+
 document.querySelectorAll(".snippet").forEach(addCopyButton);
 for (const form of document.forms) {
   if (form.classList.contains("paste")) enhancePasteForm(form);
+  if (form.method === "post") ignoreDoubleClicks(form);
 }

@@ -7,6 +7,7 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use axum_extra::headers::{CacheControl, ContentType, HeaderMapExt};
 
 use super::admission::Received;
 use super::identity::{Client, Credential, Viewer};
@@ -31,24 +32,62 @@ pub async fn guard(
     let admitted = async {
         app.admission.check_rate(&client)?;
         viewer = app.identify(&client, &parts.headers).await?;
-        authorize(&app, need, &client, &viewer, &parts)?;
-        app.admission.receive(body).await
+        authorize(&app, need, &client, &viewer, &parts)
     };
-    let mut response = match admitted.await {
-        Ok(Received::Whole(body, _share_of_memory)) => {
+    let outcome = match admitted.await {
+        Ok(()) => {
             parts.extensions.insert(viewer.clone());
-            next.run(Request::from_parts(parts, body.into())).await
+            pass_on(&app, need, &viewer, Request::from_parts(parts, body), next).await
         }
-        Ok(Received::Refused(refusal, ends)) if parts.uri.path() == pages::PASTE_TARGET => {
-            pages::refuse_paste(&app, viewer.clone(), Request::from_parts(parts, ends.into()), refusal).await
+        Err(refusal) if refusal.status == StatusCode::UNAUTHORIZED && is_editors_form(need, &parts) => {
+            let form = app.admission.receive_from_stranger(body).await;
+            form.map(|(form, _)| pages::sign_in_to_send(parts.uri.path(), &form)).map_err(|_| refusal)
         }
-        Ok(Received::Refused(error, _)) | Err(error) => error.into_response(),
+        Err(refusal) => Err(refusal),
     };
+    let mut response = outcome.into_response();
+    if viewer.account.is_some() {
+        response.headers_mut().typed_insert(CacheControl::new().with_no_store());
+    }
     // An error page shows who is signed in too.
     if !response.status().is_success() {
         response.extensions_mut().insert(viewer);
     }
     response
+}
+
+/// Reads the whole body, within its limits, before the handler runs.
+async fn pass_on(
+    app: &Shared,
+    need: Need,
+    viewer: &Viewer,
+    request: Request,
+    next: Next,
+) -> Result<Response> {
+    let (parts, body) = request.into_parts();
+    let received = match need {
+        Need::Nothing => {
+            app.admission.receive_from_stranger(body).await.map(|(body, share)| Received::Whole(body, share))
+        }
+        Need::Role(_) => app.admission.receive(body).await,
+    };
+    match received? {
+        Received::Whole(body, _share_of_memory) => {
+            Ok(next.run(Request::from_parts(parts, body.into())).await)
+        }
+        Received::Refused(refusal, ends) if parts.uri.path() == pages::PASTE_TARGET => {
+            Ok(pages::refuse_paste(app, viewer.clone(), Request::from_parts(parts, ends.into()), refusal)
+                .await)
+        }
+        Received::Refused(refusal, _) => Err(refusal),
+    }
+}
+
+/// These have been checked to come from this site, so it is safe to offer to send one again.
+fn is_editors_form(need: Need, request: &Parts) -> bool {
+    matches!(need, Need::Role(role) if role > Role::Reader)
+        && !is_api(request)
+        && request.headers.typed_get() == Some(ContentType::form_url_encoded())
 }
 
 fn authorize(app: &App, need: Need, client: &Client, viewer: &Viewer, request: &Parts) -> Result<()> {

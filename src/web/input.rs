@@ -18,7 +18,7 @@ use crate::service::{Advisor, Effort, ServiceError};
 use crate::terraform::{LockFile, Provider, Version};
 
 /// Real lock files are a few kilobytes.
-const LARGEST_LOCK_FILE: usize = 256 << 10;
+pub const LARGEST_LOCK_FILE: usize = 256 << 10;
 const LARGEST_PAGE: usize = 100;
 
 /// A blank field counts as absent, as a form sends it.
@@ -124,6 +124,23 @@ pub struct UpgradeQuery {
     pub from: String,
     #[param(required = true, example = "4.37.0")]
     pub to: String,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct HistoryQuery {
+    /// Only the changes before this revision.
+    pub before: Option<i64>,
+    /// By default, as many as fit into about 4 MB.
+    pub limit: Option<u32>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct InboxQuery {
+    /// Whether to list the dismissed errors instead.
+    #[serde(default)]
+    pub dismissed: bool,
 }
 
 /// The `{id}` of a route. Text that can't be an id names no bug.

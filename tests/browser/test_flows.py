@@ -217,8 +217,10 @@ def test_every_page_is_accessible_and_fits_the_screen(open_page, env, scheme, wi
         "history": "/bugs/google-12549/changes",
         "providers": "/providers",
         "provider": "/providers/hashicorp/helm",
-        "resource": "/providers/hashicorp/helm?resource=helm_release",
+        "resource": "/providers/hashicorp/helm?resource=helm_release&version=3.0.0",
         "upgrade": "/upgrade?provider=hashicorp/google-beta&from=4.33.0&to=4.37.0",
+        "merge": "/bugs/google-12549/merge?into=google-12422",
+        "revoke": f"/admin/revoke?name={scheme}",
         "missing": "/bugs/none",
     }
     for name, path in (paths | {name: f"/{name}" for name in ["sources", "inbox", "new", "admin", "sign-in"]}).items():

@@ -1,12 +1,12 @@
 //! The admin page: tokens, and purging a leaked secret.
 
 use askama::Template;
-use axum::extract::State;
+use axum::extract::{Query, State};
 use axum::response::Response;
 use axum::{Extension, Form};
 use serde::Deserialize;
 
-use super::{filters, form_page};
+use super::{filters, form_page, page};
 use crate::store::{Role, Token, TokenName};
 use crate::text::counted;
 use crate::web::body::Parsed;
@@ -24,9 +24,18 @@ struct AdminPage<'a> {
     refusal: Option<&'a WebError>,
 }
 
+#[derive(Template)]
+#[template(path = "revoke.html")]
+struct RevokePage {
+    viewer: Viewer,
+    name: TokenName,
+}
+
+#[derive(Default)]
 struct Done {
     message: String,
     new_token: Option<String>,
+    is_warning: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -48,14 +57,23 @@ pub async fn create(
 ) -> Result<Response> {
     let result = async {
         let name: TokenName = required("the name", &form.name)?;
-        let secret = app.service.archive().create_token(&name, required("the role", &form.role)?).await?;
+        let secret =
+            app.service.create_token(viewer.name(), name.clone(), required("the role", &form.role)?).await?;
         Ok(Done {
             message: format!("Here is the token for {name}. Copy it now: it is not shown again."),
             new_token: Some(secret),
+            is_warning: false,
         })
     };
     let result = result.await;
     render(&app, viewer, form, Some(result)).await
+}
+
+pub async fn confirm_revoke(
+    Extension(viewer): Extension<Viewer>,
+    Query(form): Query<AdminForm>,
+) -> Result<Response> {
+    Ok(page(&RevokePage { viewer, name: required("the name", &form.name)? }))
 }
 
 pub async fn revoke(
@@ -66,7 +84,7 @@ pub async fn revoke(
     let name: TokenName = required("the name", &form.name)?;
     let revoked = app.service.archive().revoke_token(&name).await;
     let message = format!("The token {name} is revoked, and its sessions have ended.");
-    let result = revoked.map(|()| Done { message, new_token: None }).map_err(Into::into);
+    let result = revoked.map(|()| Done { message, ..Done::default() }).map_err(Into::into);
     render(&app, viewer, AdminForm::default(), Some(result)).await
 }
 
@@ -76,12 +94,16 @@ pub async fn purge(
     Parsed(Form(form)): Parsed<Form<AdminForm>>,
 ) -> Result<Response> {
     let purged = app.service.purge(viewer.name(), form.secret.clone()).await;
-    let done = |bugs: Vec<_>| Done {
-        message: format!(
-            "Purged from {}. Earlier backups still hold it, so rotate it too.",
-            counted(bugs.len(), "bug")
-        ),
-        new_token: None,
+    let done = |bugs: Vec<_>| {
+        let message = match bugs.len() {
+            0 => "It was not found, so nothing was purged. Copy it exactly as a bug or its history shows it."
+                .into(),
+            count => format!(
+                "Purged from {}. Earlier backups still hold it, so rotate it too.",
+                counted(count, "bug")
+            ),
+        };
+        Done { message, new_token: None, is_warning: bugs.is_empty() }
     };
     render(&app, viewer, form, Some(purged.map(done).map_err(Into::into))).await
 }

@@ -4,6 +4,8 @@ use askama::Template;
 use axum::extract::{Query, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
+use axum_extra::TypedHeader;
+use axum_extra::headers::CacheControl;
 use serde::Deserialize;
 
 use super::timeline::Timeline;
@@ -52,11 +54,11 @@ pub struct BugQuery {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct ChangeForm {
-    action: String,
-    text: String,
-    url: String,
-    into: String,
-    revision: String,
+    pub action: String,
+    pub text: String,
+    pub url: String,
+    pub into: String,
+    pub revision: String,
 }
 
 pub async fn show(
@@ -67,7 +69,12 @@ pub async fn show(
 ) -> Result<Response> {
     let Shown { stored, entry } = app.service.show(&id).await?;
     if let Some(into) = &stored.bug.merged_into {
-        return Ok(Redirect::permanent(&format!("/bugs/{into}")).into_response());
+        // A merge can be reverted, so nobody may remember where it led.
+        return Ok((
+            TypedHeader(CacheControl::new().with_no_store()),
+            Redirect::permanent(&format!("/bugs/{into}")),
+        )
+            .into_response());
     }
     let (version, refusal) = match optional("version", Some(&query.version)) {
         Ok(version) => (version, None),
@@ -110,10 +117,14 @@ pub async fn change(
     let applied: Result<_> =
         async { Ok(app.service.apply(viewer.name(), id.clone(), form.action()?, Basis::Unstated).await?) }
             .await;
-    if let Err(refusal) = applied {
-        return form_page(&RetryPage { viewer, id, form, refusal: &refusal }, Some(&refusal));
+    match applied {
+        Ok(stored) => Redirect::to(&format!("/bugs/{}", stored.bug.id)).into_response(),
+        Err(refusal) => refused(viewer, id, form, &refusal),
     }
-    Redirect::to(&format!("/bugs/{id}")).into_response()
+}
+
+pub fn refused(viewer: Viewer, id: BugId, form: ChangeForm, refusal: &WebError) -> Response {
+    form_page(&RetryPage { viewer, id, form, refusal }, Some(refusal))
 }
 
 impl ChangeForm {

@@ -58,6 +58,10 @@ impl BugForm {
         Self(fields.into_iter().map(|(name, value)| (name.into(), value)).collect())
     }
 
+    pub fn clear(&mut self, name: &str) {
+        self.0.retain(|(field, _)| field != name);
+    }
+
     pub fn size(&self) -> usize {
         self.0.iter().map(|(_, value)| value.len()).sum()
     }

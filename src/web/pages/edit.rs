@@ -1,107 +1,45 @@
-//! Making a bug from a paste, and editing one.
+//! Editing a bug. What others change meanwhile is kept.
 
 use askama::Template;
 use axum::extract::State;
-use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
-use serde::Deserialize;
 
 use super::bug_form::BugForm;
 use super::{filters, form_page, page};
-use crate::curation::{Basis, CurationError, Draft};
-use crate::record::{Bug, BugId};
-use crate::service::{Advisor, Effort, ServiceError};
-use crate::signature::Reading;
+use crate::curation::{CurationError, Draft};
+use crate::record::{Bug, BugId, FieldChange};
+use crate::service::{Effort, ServiceError};
 use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
 use crate::web::input::{Id, required};
 use crate::web::{App, Result, Shared, WebError};
 
 #[derive(Template)]
-#[template(path = "new.html")]
-struct StartPage<'a> {
-    viewer: Viewer,
-    text: &'a str,
-    refusal: Option<&'a WebError>,
-}
-
-#[derive(Template)]
 #[template(path = "edit.html")]
-struct EditPage<'a> {
-    viewer: Viewer,
-    form: BugForm,
+pub struct EditPage {
+    pub viewer: Viewer,
+    pub form: BugForm,
     /// The bug and the revision that is being edited; `None` for a new one.
-    editing: Option<(BugId, i64)>,
-    draft: Option<Draft>,
-    refusal: Option<&'a WebError>,
+    pub editing: Option<(BugId, i64)>,
+    pub draft: Option<Draft>,
+    /// From what someone else has stored to what this editor wrote.
+    pub clashes: Vec<FieldChange>,
+    pub refusal: Option<WebError>,
 }
 
-#[derive(Deserialize)]
-pub struct StartForm {
-    text: String,
-}
+impl EditPage {
+    pub fn of(viewer: Viewer, form: BugForm, editing: Option<(BugId, i64)>) -> Self {
+        Self { viewer, form, editing, draft: None, clashes: Vec::new(), refusal: None }
+    }
 
-pub async fn start(Extension(viewer): Extension<Viewer>) -> Response {
-    page(&StartPage { viewer, text: "", refusal: None })
-}
-
-pub async fn preview(
-    State(app): State<Shared>,
-    Extension(viewer): Extension<Viewer>,
-    Parsed(Form(form)): Parsed<Form<StartForm>>,
-) -> Response {
-    let text = form.text.clone();
-    let draft = move |advisor: &Advisor| -> Result<_> {
-        Ok(advisor.draft(Reading::from_input(text.as_bytes())?, None)?)
-    };
-    let draft = app.service.work(Effort::of_input(form.text.len()), draft).await;
-    match draft {
-        Ok(draft) => page(&EditPage {
-            viewer,
-            form: BugForm::of(&draft.bug),
-            editing: None,
-            draft: Some(draft),
-            refusal: None,
-        }),
-        Err(refusal) => {
-            form_page(&StartPage { viewer, text: &form.text, refusal: Some(&refusal) }, Some(&refusal))
+    /// Goes to the saved bug, or shows the form again.
+    pub fn unless_saved(self, saved: Result<BugId>) -> Response {
+        match saved {
+            Ok(id) => Redirect::to(&format!("/bugs/{id}")).into_response(),
+            Err(refusal) => form_page(&Self { refusal: Some(refusal.clone()), ..self }, Some(&refusal)),
         }
     }
-}
-
-pub async fn create(
-    State(app): State<Shared>,
-    Extension(viewer): Extension<Viewer>,
-    Parsed(Form(form)): Parsed<Form<BugForm>>,
-) -> Response {
-    let saved = async {
-        let bug = described(&app, &form, None).await?;
-        app.service.save(viewer.name(), bug, Basis::Unstated).await.map_err(|error| match error {
-            ServiceError::Curation(CurationError::Exists(id)) => {
-                WebError::new(StatusCode::CONFLICT, format!("there is already a bug {id}; choose another id"))
-            }
-            other => other.into(),
-        })
-    };
-    let saved = saved.await.map(|stored| stored.bug.id);
-    conclude(saved, EditPage { viewer, form, editing: None, draft: None, refusal: None })
-}
-
-#[derive(Deserialize)]
-pub struct KeepForm {
-    /// As JSON.
-    record: String,
-}
-
-/// Keeps a hit of a look-up. If its issue is already a bug, that is where this leads.
-pub async fn keep(
-    State(app): State<Shared>,
-    Extension(viewer): Extension<Viewer>,
-    Parsed(Form(form)): Parsed<Form<KeepForm>>,
-) -> Result<Redirect> {
-    let bug: Bug = serde_json::from_str(&form.record).map_err(WebError::unprocessable)?;
-    Ok(Redirect::to(&format!("/bugs/{}", app.service.keep(viewer.name(), bug).await?)))
 }
 
 pub async fn open(
@@ -109,14 +47,11 @@ pub async fn open(
     Extension(viewer): Extension<Viewer>,
     Id(id): Id,
 ) -> Result<Response> {
-    let stored = app.service.bug(&id).await?;
-    Ok(page(&EditPage {
-        viewer,
-        form: BugForm::of(&stored.bug),
-        editing: Some((id, stored.revision)),
-        draft: None,
-        refusal: None,
-    }))
+    let (bug, revision) = app.service.bug_to_edit(&id).await?;
+    Ok(match &bug.merged_into {
+        Some(into) => Redirect::to(&format!("/bugs/{into}/edit")).into_response(),
+        None => page(&EditPage::of(viewer, BugForm::of(&bug), Some((id, revision)))),
+    })
 }
 
 pub async fn save(
@@ -125,35 +60,25 @@ pub async fn save(
     Id(id): Id,
     Parsed(Form(form)): Parsed<Form<BugForm>>,
 ) -> Result<Response> {
-    let mut revision: i64 = required("revision", form.get("revision"))?;
+    let revision: i64 = required("revision", form.get("revision"))?;
+    let mut again = EditPage::of(viewer, form, Some((id.clone(), revision)));
     let saved = async {
-        let current = app.service.bug(&id).await?;
-        let wanted = described(&app, &form, Some(current.bug.clone())).await?;
-        // Once warned, the editor may save over the other change.
-        if std::mem::replace(&mut revision, current.revision) != current.revision {
-            let fields = current.bug.changed_fields(&wanted).join(", ");
-            let warning = format!(
-                "{}. Nothing was saved. Your form now differs from the stored bug in: {fields}. Saving again overwrites those",
-                CurationError::Conflict
-            );
-            return Err(WebError::new(StatusCode::CONFLICT, warning));
+        let base = app.service.bug_as_of(&id, revision).await?;
+        let wanted = described(&app, &again.form, Some(base.clone())).await?;
+        let saved = app.service.revise(again.viewer.name(), base, wanted).await;
+        // The form comes back with both editors' changes, so that saving it again overrides only the clash.
+        if let Err(ServiceError::Curation(CurationError::Clash(clash))) = &saved {
+            again.form = BugForm::of(&clash.proposal);
+            (again.editing, again.clashes) = (Some((id.clone(), clash.revision)), clash.differences.clone());
         }
-        Ok(app.service.save(viewer.name(), wanted, Basis::Revision(revision)).await?.bug.id)
+        Ok(saved?.bug.id)
     };
     let saved = saved.await;
-    Ok(conclude(saved, EditPage { viewer, form, editing: Some((id, revision)), draft: None, refusal: None }))
+    Ok(again.unless_saved(saved))
 }
 
 /// The record that the form describes, with its new samples scrubbed.
-async fn described(app: &App, form: &BugForm, base: Option<Bug>) -> Result<Bug> {
+pub async fn described(app: &App, form: &BugForm, base: Option<Bug>) -> Result<Bug> {
     let form = form.clone();
     app.service.work(Effort::of_input(form.size()), move |_| form.bug(base.as_ref())).await
-}
-
-/// Goes to the saved bug, or shows the form again as it was typed.
-fn conclude(saved: Result<BugId>, again: EditPage<'_>) -> Response {
-    match saved {
-        Ok(id) => Redirect::to(&format!("/bugs/{id}")).into_response(),
-        Err(refusal) => form_page(&EditPage { refusal: Some(&refusal), ..again }, Some(&refusal)),
-    }
 }

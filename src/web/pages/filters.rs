@@ -38,7 +38,13 @@ pub fn code(text: impl Display, _: &dyn Values) -> askama::Result<Safe<String>> 
 pub fn sentence(text: impl Display, _: &dyn Values) -> askama::Result<String> {
     let text = text.to_string();
     let mut characters = text.trim_end_matches('.').chars();
-    Ok(characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).chain(['.']).collect())
+    Ok(characters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(characters)
+        .chain((!text.ends_with('?')).then_some('.'))
+        .collect())
 }
 
 #[askama::filter_fn]

@@ -8,6 +8,8 @@ mod examples;
 mod filters;
 mod history;
 mod inbox;
+mod merge;
+mod new;
 mod paste;
 mod paste_form;
 mod provider;
@@ -25,6 +27,7 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 
 pub use self::paste::refuse as refuse_paste;
+pub use self::sign_in::sign_in_to_send;
 use super::identity::Viewer;
 use super::{Shared, WebError};
 
@@ -46,19 +49,20 @@ pub fn read() -> Router<Shared> {
 
 pub fn edit() -> Router<Shared> {
     Router::new()
-        .route("/new", get(edit::start).post(edit::preview))
-        .route("/new/keep", post(edit::keep))
-        .route("/new/save", post(edit::create))
+        .route("/new", get(new::start).post(new::preview))
+        .route("/new/keep", post(new::keep))
+        .route("/new/save", post(new::create))
         .route("/bugs/{id}/edit", get(edit::open).post(edit::save))
         .route("/bugs/{id}/changes", get(history::show).post(bug::change))
-        .route("/inbox", get(inbox::show))
+        .route("/bugs/{id}/merge", get(merge::preview))
+        .route("/inbox", get(inbox::show).post(inbox::dismiss))
 }
 
 pub fn admin() -> Router<Shared> {
     Router::new()
         .route("/admin", get(admin::show))
         .route("/admin/tokens", post(admin::create))
-        .route("/admin/revoke", post(admin::revoke))
+        .route("/admin/revoke", get(admin::confirm_revoke).post(admin::revoke))
         .route("/admin/purge", post(admin::purge))
 }
 

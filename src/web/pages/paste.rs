@@ -93,7 +93,8 @@ pub async fn refuse(app: &Shared, viewer: Viewer, request: Request, refusal: Web
 fn answer_form(app: &App, advisor: &Advisor, form: &mut PasteForm) -> Result<Answered> {
     form.take_in_files()?;
     let given = form.given()?;
-    app.answer(advisor, form.text.as_bytes(), &given, form.upstream)
+    let uncounted = form.is_sighting.then(|| advisor.uncounted());
+    app.answer(uncounted.as_ref().unwrap_or(advisor), form.text.as_bytes(), &given, form.upstream)
 }
 
 fn paste_page(app: &App, viewer: Viewer, form: PasteForm, refusal: Option<&WebError>) -> Response {

@@ -6,6 +6,7 @@ use axum::http::header::CONTENT_TYPE;
 
 use crate::matcher::Given;
 use crate::paste::{PasteError, sieve};
+use crate::terraform::head;
 use crate::text::decode;
 use crate::web::admission::GAP;
 use crate::web::identity::text;
@@ -13,6 +14,10 @@ use crate::web::{Result, WebError, input};
 
 /// Of a larger paste, only the parts that were read are sent back.
 const LARGEST_ECHO: usize = 256 << 10;
+/// Even of those, no more than this. An answer stays in memory until a slow client has read it.
+const LARGEST_EXCERPTS: usize = 512 << 10;
+const LONGEST_LINE: usize = 4000;
+const MOST_NOTICES: usize = 20;
 
 #[derive(Default)]
 pub struct PasteForm {
@@ -20,6 +25,8 @@ pub struct PasteForm {
     pub provider_version: String,
     pub lock_file: String,
     pub upstream: Option<bool>,
+    /// Whether the text is a sighting's sample, which must not be counted again.
+    pub is_sighting: bool,
     /// What the user should know about how the form was read.
     pub notices: Vec<String>,
     /// Whose the bare version is, once the answer has asked.
@@ -81,6 +88,15 @@ impl PasteForm {
         if is_large && sieve(self.text.as_bytes(), |excerpt| excerpts.push_str(excerpt)).is_ok() {
             self.text = excerpts;
         }
+        if self.text.len() > LARGEST_EXCERPTS {
+            let end = self.text.ceil_char_boundary(self.text.len() - LARGEST_EXCERPTS / 2);
+            self.text = [head(&self.text, LARGEST_EXCERPTS / 2), GAP, &self.text[end..]].concat();
+            self.notices.push("The box has only the start and the end of your text.".into());
+        }
+        self.lock_file = head(&self.lock_file, LARGEST_ECHO).into();
+        self.provider_version = head(&self.provider_version, LONGEST_LINE).into();
+        self.notices.truncate(MOST_NOTICES);
+        self.notices.iter_mut().for_each(|notice| *notice = head(notice, LONGEST_LINE).into());
     }
 
     pub fn given(&mut self) -> Result<Given> {
@@ -101,6 +117,7 @@ impl PasteForm {
             "provider_version" => self.provider_version = value.into(),
             "version_of" => self.version_of = value.into(),
             "lock_file" => self.lock_file = value.into(),
+            "sighting" => self.is_sighting = true,
             "upstream" => self.upstream = value.parse().ok(),
             _ => {}
         }

@@ -11,7 +11,7 @@ use crate::audit::AuditReport;
 use crate::render::Section;
 use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
-use crate::web::input::UpgradeQuery;
+use crate::web::input::{LARGEST_LOCK_FILE, UpgradeQuery};
 use crate::web::{App, Result, Shared, WebError};
 
 #[derive(Template)]
@@ -45,9 +45,12 @@ pub async fn compare(
 pub async fn audit(
     State(app): State<Shared>,
     Extension(viewer): Extension<Viewer>,
-    Parsed(Form(form)): Parsed<Form<LockForm>>,
+    Parsed(Form(mut form)): Parsed<Form<LockForm>>,
 ) -> Response {
     let report = app.audit(form.lock_file.clone(), Some(form.base.clone())).await;
+    for sent_back in [&mut form.lock_file, &mut form.base] {
+        sent_back.truncate(sent_back.floor_char_boundary(LARGEST_LOCK_FILE));
+    }
     show(&app, viewer, UpgradeQuery::default(), form, Some(&report))
 }
 
