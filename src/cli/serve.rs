@@ -11,12 +11,16 @@ use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, ValueEnum};
 use ipnet::IpNet;
 use tokio::net::TcpListener;
+use tokio::runtime::Runtime;
+use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::EnvFilter;
 
 use super::Data;
 use super::import::GitHub;
 use crate::service::{Archive, Policy, Service};
 use crate::web::{self, AccessSettings, App, GroupRole};
+
+const WAITING_LINES: usize = 8192;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -106,16 +110,33 @@ fn interval(text: &str) -> Result<Duration> {
     Ok(interval)
 }
 
-pub async fn run(arguments: Arguments, data: &Data) -> Result<()> {
+pub fn run(arguments: Arguments, data: &Data) -> Result<()> {
+    let _log = start_log(&arguments);
+    let runtime = Runtime::new()?;
+    let outcome = runtime.block_on(serve(arguments, data));
+    // A save that still waits for the database was never acknowledged.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// A log that is full, closed or not read loses lines, and never holds up a request. The guard flushes it.
+fn start_log(arguments: &Arguments) -> WorkerGuard {
+    let (writer, guard) =
+        NonBlockingBuilder::default().buffered_lines_limit(WAITING_LINES).finish(std::io::stderr());
     // Only this crate logs: a library might log what it was given.
     let logs = tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
+        .with_writer(writer)
+        .log_internal_errors(false)
         .with_target(false)
         .with_env_filter(EnvFilter::new(format!("terrata={}", arguments.log)));
     match arguments.log_format {
         LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
         LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
     }
+    guard
+}
+
+async fn serve(arguments: Arguments, data: &Data) -> Result<()> {
     let archive = Archive::open(&data.settings()).await?;
     let sources = archive.sources_in(arguments.sources.as_deref())?;
     let service =

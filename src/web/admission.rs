@@ -20,12 +20,16 @@ pub struct Admission {
     limiter: Option<DefaultKeyedRateLimiter<IpAddr>>,
     /// One permit for each `SMALL` bytes of the large bodies in memory.
     memory: Semaphore,
+    /// The same for the forms of people who are not let in yet, so that they can't use up the others' share.
+    strangers_memory: Semaphore,
 }
 
 /// A body up to this size is always let in.
 const SMALL: usize = Effort::LIGHT_INPUT;
 /// How many bodies of the largest size may be in memory together.
 const LARGE_BODIES: usize = 8;
+/// A sign-in may carry the form that was being sent when the last one expired.
+const LARGEST_STRANGERS_FORM: usize = 256 << 10;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 /// A refused body is still read up to here, since many clients show no answer until they have sent it all.
 const MOST_DISCARDED: usize = 256 << 20;
@@ -48,6 +52,7 @@ impl Admission {
             limiter: NonZero::new(per_minute)
                 .map(|limit| DefaultKeyedRateLimiter::keyed(Quota::per_minute(limit))),
             memory: Semaphore::new(max_body.div_ceil(SMALL) * LARGE_BODIES),
+            strangers_memory: Semaphore::new(LARGEST_STRANGERS_FORM / SMALL * LARGE_BODIES),
         }
     }
 
@@ -70,30 +75,24 @@ impl Admission {
     }
 
     pub async fn receive(&self, body: Body) -> Result<Received<'_>> {
-        let too_slow =
-            |_| WebError::new(StatusCode::REQUEST_TIMEOUT, "the request's body took too long to arrive");
-        tokio::time::timeout(BODY_TIMEOUT, self.collect(body)).await.map_err(too_slow)?
-    }
-
-    async fn collect(&self, body: Body) -> Result<Received<'_>> {
-        let mut chunks = body.into_data_stream();
-        let (mut bytes, mut permits) = (Vec::new(), Vec::new());
-        while let Some(chunk) = next_chunk(&mut chunks).await? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > self.max_body || !self.reserve(bytes.len(), &mut permits) {
-                drop(permits);
-                return self.refuse(bytes, chunks).await;
+        in_time(async {
+            let mut chunks = body.into_data_stream();
+            match collect(&mut chunks, self.max_body, &self.memory).await? {
+                (bytes, Some(permits)) => Ok(Received::Whole(bytes, permits)),
+                (bytes, None) => self.refuse(bytes, chunks).await,
             }
-        }
-        Ok(Received::Whole(bytes, permits))
+        })
+        .await
     }
 
-    fn reserve<'a>(&'a self, size: usize, permits: &mut Vec<SemaphorePermit<'a>>) -> bool {
-        while permits.len() < size / SMALL {
-            let Ok(permit) = self.memory.try_acquire() else { return false };
-            permits.push(permit);
-        }
-        true
+    pub async fn receive_from_stranger(&self, body: Body) -> Result<(Vec<u8>, Vec<SemaphorePermit<'_>>)> {
+        let largest = LARGEST_STRANGERS_FORM.min(self.max_body);
+        let (bytes, permits) =
+            in_time(collect(&mut body.into_data_stream(), largest, &self.strangers_memory)).await?;
+        let too_large = || {
+            WebError::new(StatusCode::PAYLOAD_TOO_LARGE, "this form is too large to take before a sign-in")
+        };
+        Ok((bytes, permits.ok_or_else(too_large)?))
     }
 
     async fn refuse(&self, mut ends: Vec<u8>, mut rest: BodyDataStream) -> Result<Received<'_>> {
@@ -129,6 +128,30 @@ impl Admission {
             format!("the request is larger than the limit of {} bytes; {advice}", self.max_body),
         )
     }
+}
+
+async fn in_time<T>(reception: impl Future<Output = Result<T>>) -> Result<T> {
+    let too_slow =
+        |_| WebError::new(StatusCode::REQUEST_TIMEOUT, "the request's body took too long to arrive");
+    tokio::time::timeout(BODY_TIMEOUT, reception).await.map_err(too_slow)?
+}
+
+/// The body with its share of `memory`; or, where it is too large or there is none left, its start.
+async fn collect<'a>(
+    chunks: &mut BodyDataStream,
+    largest: usize,
+    memory: &'a Semaphore,
+) -> Result<(Vec<u8>, Option<Vec<SemaphorePermit<'a>>>)> {
+    let (mut bytes, mut permits) = (Vec::new(), Vec::new());
+    while let Some(chunk) = next_chunk(chunks).await? {
+        bytes.extend_from_slice(&chunk);
+        let needed = bytes.len() / SMALL;
+        permits.extend((permits.len()..needed).map_while(|_| memory.try_acquire().ok()));
+        if bytes.len() > largest || permits.len() < needed {
+            return Ok((bytes, None));
+        }
+    }
+    Ok((bytes, Some(permits)))
 }
 
 async fn next_chunk(chunks: &mut BodyDataStream) -> Result<Option<Bytes>> {

@@ -34,7 +34,7 @@ impl WebError {
     pub fn new(status: StatusCode, detail: impl ToString) -> Self {
         Self {
             status,
-            detail: detail.to_string(),
+            detail: shortened(detail.to_string()),
             retry_after: (status == StatusCode::SERVICE_UNAVAILABLE).then_some(2),
         }
     }
@@ -54,6 +54,19 @@ impl WebError {
     pub fn title(&self) -> &'static str {
         self.status.canonical_reason().unwrap_or("Error")
     }
+}
+
+/// A cause may quote what was sent, which can be megabytes. Its end often says where.
+fn shortened(mut detail: String) -> String {
+    const END: usize = 500;
+    if detail.len() > 2 * END {
+        detail.replace_range(
+            detail.floor_char_boundary(END)..detail.ceil_char_boundary(detail.len() - END),
+            " … ",
+        );
+        detail.shrink_to_fit();
+    }
+    detail
 }
 
 impl IntoResponse for WebError {
@@ -92,6 +105,14 @@ impl From<StoreError> for WebError {
         // The cause may name hosts and paths, so most of it is for the log only.
         tracing::error!(%error, "a database operation failed");
         match error {
+            StoreError::Database(_) if error.is_damage() => Self::new(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "the database is damaged; an admin has to restore a backup",
+            ),
+            StoreError::Database(_) if error.is_busy() => Self::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "the database is unavailable, or busy with an import; try again shortly",
+            ),
             StoreError::Database(_) if error.is_disk_fault() => Self::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "the database's disk is full, read-only or failing; nothing was changed",
@@ -115,6 +136,7 @@ impl From<CurationError> for WebError {
             CurationError::Invalid(_) | CurationError::Refused(_) => Self::unprocessable(error),
             CurationError::Missing(_) => Self::not_found(error),
             CurationError::Exists(_) => Self::new(StatusCode::PRECONDITION_REQUIRED, error),
+            CurationError::Clash(_) | CurationError::Overtaken(_) => Self::new(StatusCode::CONFLICT, error),
             CurationError::Conflict => Self::new(StatusCode::PRECONDITION_FAILED, error),
         }
     }
@@ -134,7 +156,9 @@ impl From<ServiceError> for WebError {
             ServiceError::Curation(error) => error.into(),
             ServiceError::Audit(_) | ServiceError::SeveralProviders(_) => Self::unprocessable(error),
             ServiceError::Io(_) | ServiceError::Remote(_) => Self::new(StatusCode::BAD_GATEWAY, error),
-            ServiceError::NoBug(_) | ServiceError::NoProvider(_) => Self::not_found(error),
+            ServiceError::NoBug(_) | ServiceError::NoSighting | ServiceError::NoProvider(_) => {
+                Self::not_found(error)
+            }
         }
     }
 }

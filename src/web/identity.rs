@@ -1,6 +1,6 @@
 //! Who is asking: a token, a session, a user vouched for by a proxy, or nobody.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
 
 use axum::http::{HeaderMap, HeaderName, StatusCode};
@@ -96,7 +96,7 @@ impl AccessSettings {
             .filter_map(|list| list.to_str().ok())
             .flat_map(|list| list.rsplit(','));
         let forwarded = hops
-            .map_while(|hop| hop.trim().parse().ok())
+            .map_while(|hop| address_of(hop.trim()))
             .find(|hop| !is_proxy(hop))
             .filter(|_| is_proxy(&peer));
         // Checking the host keeps a rebound DNS name from reading a local server through a browser.
@@ -163,6 +163,12 @@ impl App {
         };
         Ok(Viewer { account })
     }
+}
+
+/// Some gateways add the port.
+fn address_of(hop: &str) -> Option<IpAddr> {
+    let bare = hop.trim_matches(['[', ']']).parse();
+    bare.or_else(|_| hop.parse().map(|with_port: SocketAddr| with_port.ip())).ok().map(|it| it.to_canonical())
 }
 
 pub fn text<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {

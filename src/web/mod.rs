@@ -104,8 +104,10 @@ fn router(app: &Shared) -> Router {
     // Browsers never attach a bearer token by themselves, and the forms that readers send change nothing.
     let routes = Router::new()
         .merge(guarded(Need::Role(Role::Reader), api.read.merge(pages::read()).merge(operations::metrics())))
-        .merge(guarded(Need::Role(Role::Editor), api.edit.merge(same_origin_only(pages::edit()))))
-        .merge(guarded(Need::Role(Role::Admin), api.admin.merge(same_origin_only(pages::admin()))))
+        .merge(guarded(Need::Role(Role::Editor), api.edit))
+        .merge(same_origin_only(guarded(Need::Role(Role::Editor), pages::edit())))
+        .merge(guarded(Need::Role(Role::Admin), api.admin))
+        .merge(same_origin_only(guarded(Need::Role(Role::Admin), pages::admin())))
         .merge(guarded(Need::Nothing, same_origin_only(pages::sign_in())))
         .merge(operations::health())
         .merge(pages::assets())

@@ -32,7 +32,7 @@ pub async fn observe(State(app): State<Shared>, request: Request, next: Next) ->
     if !["/healthz", "/readyz"].contains(&route) {
         tracing::info!(request_id = id, %method, route, status, microseconds = elapsed.as_micros() as u64, "served");
     }
-    // A browser may keep a page, so that going back restores an answer or a half-filled form.
+    // Unless someone is signed in, a browser may keep a page, so that going back restores an answer or a half-filled form.
     let caching =
         if method.is_safe() || route == pages::PASTE_TARGET { "private, no-cache" } else { "no-store" };
     response.headers_mut().entry(CACHE_CONTROL).or_insert(HeaderValue::from_static(caching));
@@ -49,7 +49,7 @@ async fn presented(mut response: Response, page_at: Option<&str>) -> Response {
         Some(error) => error,
         None => {
             let (parts, body) = response.into_parts();
-            let body = axum::body::to_bytes(body, 1 << 16).await.unwrap_or_default();
+            let body = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
             let detail = match parts.status {
                 StatusCode::NOT_FOUND => "there is nothing at this address".into(),
                 StatusCode::METHOD_NOT_ALLOWED => "this address does not take that method".into(),

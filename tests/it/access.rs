@@ -24,13 +24,16 @@ const ROUTES: &[(usize, &str)] = &[
     ),
     (
         2,
-        "GET /new, POST /new, POST /new/save, POST /new/keep, GET /bugs/{id}/edit, POST /bugs/{id}/edit, GET /bugs/{id}/changes, POST /bugs/{id}/changes, GET /inbox",
+        "GET /new, POST /new, POST /new/save, POST /new/keep, GET /bugs/{id}/edit, POST /bugs/{id}/edit, GET /bugs/{id}/changes, POST /bugs/{id}/changes, GET /inbox, POST /inbox, GET /bugs/{id}/merge",
     ),
     (
         2,
-        "PUT /api/v1/bugs/{id}, GET /api/v1/bugs/{id}/changes, POST /api/v1/bugs/{id}/changes, POST /api/v1/drafts, GET /api/v1/inbox",
+        "PUT /api/v1/bugs/{id}, GET /api/v1/bugs/{id}/changes, POST /api/v1/bugs/{id}/changes, POST /api/v1/drafts, GET /api/v1/inbox, POST /api/v1/inbox/{fingerprint}",
     ),
-    (3, "GET /admin, POST /admin/tokens, POST /admin/revoke, POST /admin/purge, POST /api/v1/purges"),
+    (
+        3,
+        "GET /admin, POST /admin/tokens, GET /admin/revoke, POST /admin/revoke, POST /admin/purge, POST /api/v1/purges",
+    ),
 ];
 
 fn routes() -> impl Iterator<Item = (usize, &'static str, &'static str)> {
@@ -176,7 +179,7 @@ async fn every_response_has_its_security_headers_and_a_plain_request_id() {
         assert_holds(header("content-security-policy"), "default-src 'none'");
         assert_eq!((header("x-content-type-options"), header("referrer-policy")), ("nosniff", "same-origin"));
         assert_eq!(header("x-request-id") == id, is_kept);
-        assert_holds(&server.log(), header("x-request-id"));
+        eventually(async || server.log().contains(header("x-request-id"))).await;
     }
 }
 

@@ -1,6 +1,9 @@
 //! Several server processes on one database.
 
+use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use serde_json::json;
@@ -67,4 +70,39 @@ async fn matching_outlives_the_database_and_writes_come_back_with_it() {
     *link.lock().unwrap() = Some(Vec::new());
     server.put(&bug("zone"), &token).expect(201).await;
     assert_eq!(server.ask(&error("zone"), None).await["status"], "known");
+}
+
+/// It passes nothing on for the connections that are open when `epoch` changes.
+fn muffling_relay(target: String, epoch: Arc<AtomicUsize>) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    std::thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let (server, born) = (TcpStream::connect(&target).unwrap(), epoch.load(Relaxed));
+            for (from, to) in [(&client, &server), (&server, &client)] {
+                let (mut from, mut to, epoch) =
+                    (from.try_clone().unwrap(), to.try_clone().unwrap(), epoch.clone());
+                std::thread::spawn(move || {
+                    let mut buffer = [0; 8192];
+                    while let Ok(length @ 1..) = from.read(&mut buffer) {
+                        _ = to.write_all(if epoch.load(Relaxed) == born { &buffer[..length] } else { &[] });
+                    }
+                });
+            }
+        }
+    });
+    address
+}
+
+#[tokio::test]
+#[ignore = "needs TERRATA_TEST_POSTGRES_URL"]
+async fn connections_that_fall_silent_are_given_up() {
+    let mut instance = Instance::empty().await;
+    let (direct, epoch) = (instance.database_url.clone(), Arc::new(AtomicUsize::new(0)));
+    let target = reqwest::Url::parse(&direct).unwrap().socket_addrs(|| Some(5432)).unwrap()[0].to_string();
+    instance.database_url = direct.replace(&target, &muffling_relay(target.clone(), epoch.clone()));
+    let server = instance.serve("").await;
+    epoch.fetch_add(1, Relaxed);
+    instance.import(&[bug("size")]).expect(0);
+    eventually(async || server.ask(&error("size"), None).await["status"] == "known").await;
 }

@@ -165,13 +165,8 @@ impl Instance {
 
     pub async fn start(&self, mut command: Command) -> Server {
         let (file, log) = tempfile::NamedTempFile::new_in(self.folder.path()).unwrap().keep().unwrap();
-        let client = reqwest::Client::builder()
-            .no_proxy()
-            .redirect(reqwest::redirect::Policy::none())
-            .build()
-            .unwrap();
-        let mut server =
-            Server { process: command.stderr(file).spawn().unwrap(), base: String::new(), log, client };
+        let mut server = Server::of(command.stderr(file).spawn().unwrap(), String::new());
+        server.log = log;
         while server.base.is_empty() {
             assert!(server.process.try_wait().unwrap().is_none(), "{}", server.log());
             tokio::time::sleep(Duration::from_millis(20)).await;
@@ -218,6 +213,15 @@ impl Outcome {
 }
 
 impl Server {
+    pub fn of(process: Child, base: String) -> Self {
+        let client = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .build()
+            .unwrap();
+        Self { process, base, log: PathBuf::new(), client }
+    }
+
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.client.request(method, format!("{}{path}", self.base))
     }
@@ -313,6 +317,38 @@ pub fn select(html: &str, selector: &str) -> Vec<String> {
         .select(&Selector::parse(selector).unwrap())
         .map(|found| text(found).split_whitespace().collect::<Vec<_>>().join(" "))
         .collect()
+}
+
+/// What a browser would send for the form that `selector` finds, with `changes` typed into it.
+pub fn fields_of(html: &str, selector: &str, changes: &[(&str, &str)]) -> Vec<(String, String)> {
+    let controls =
+        Selector::parse(&format!("{selector} input, {selector} textarea, {selector} select")).unwrap();
+    let chosen = |select: scraper::ElementRef<'_>| {
+        let options = || select.child_elements();
+        options()
+            .find(|option| option.attr("selected").is_some())
+            .or(options().next())
+            .unwrap()
+            .text()
+            .collect()
+    };
+    let field = |control: scraper::ElementRef<'_>| {
+        let name = control.attr("name").unwrap();
+        let value = match control.value().name() {
+            _ if let Some((_, typed)) = changes.iter().find(|(changed, _)| *changed == name) => {
+                typed.to_string()
+            }
+            "select" => chosen(control),
+            "textarea" => control.text().collect(),
+            _ => control.attr("value").unwrap_or_default().into(),
+        };
+        (name.to_owned(), value)
+    };
+    Html::parse_document(html).select(&controls).map(field).collect()
+}
+
+pub fn borrowed(fields: &[(String, String)]) -> Vec<(&str, &str)> {
+    fields.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect()
 }
 
 /// One field of each object in a JSON array.
