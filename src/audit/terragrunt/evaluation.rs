@@ -53,6 +53,8 @@ pub struct Evaluation<'a, 'tree> {
     pub reader: &'a mut Terragrunt<'tree>,
     pub unit: &'a Path,
     pub problems: Vec<String>,
+    /// Those that were read.
+    pub files: Vec<PathBuf>,
     spent: usize,
     depth: usize,
 }
@@ -98,7 +100,7 @@ impl Scope {
 
 impl<'a, 'tree> Evaluation<'a, 'tree> {
     pub fn new(reader: &'a mut Terragrunt<'tree>, unit: &'a Path) -> Self {
-        Self { reader, unit, problems: Vec::new(), spent: 0, depth: 0 }
+        Self { reader, unit, problems: Vec::new(), files: Vec::new(), spent: 0, depth: 0 }
     }
 
     /// A file with its includes, which can't include anything in turn.
@@ -122,6 +124,7 @@ impl<'a, 'tree> Evaluation<'a, 'tree> {
     }
 
     fn parse(&mut self, file: &Path) -> Option<Rc<Body>> {
+        self.files.push(file.into());
         self.reader.parse(file).map_err(|problem| self.problems.push(problem)).ok()
     }
 
@@ -172,6 +175,8 @@ impl<'a, 'tree> Evaluation<'a, 'tree> {
                 sides => Value::Bool(sides[0].text()? == sides[1].text()?),
             },
             Expression::Not(condition) => Value::Bool(!self.holds(scope, condition)?),
+            Expression::Any(conditions) => Value::Bool(self.is_any(scope, conditions, true)?),
+            Expression::All(conditions) => Value::Bool(!self.is_any(scope, conditions, false)?),
             Expression::Conditional(parts) => {
                 let [condition, then, otherwise] = &**parts;
                 let chosen = if self.holds(scope, condition)? { then } else { otherwise };
@@ -187,6 +192,16 @@ impl<'a, 'tree> Evaluation<'a, 'tree> {
 
     fn holds(&mut self, scope: &Rc<Scope>, condition: &Expression) -> Option<bool> {
         self.evaluate(scope, condition).text()?.parse().ok()
+    }
+
+    /// One that is known to be `wanted` settles it, whatever the others are.
+    fn is_any(&mut self, scope: &Rc<Scope>, conditions: &[Expression], wanted: bool) -> Option<bool> {
+        let outcomes: Vec<_> = conditions.iter().map(|condition| self.holds(scope, condition)).collect();
+        if outcomes.contains(&Some(wanted)) {
+            Some(true)
+        } else {
+            (!outcomes.contains(&None)).then_some(false)
+        }
     }
 
     fn variable(&mut self, scope: &Rc<Scope>, name: &str) -> Option<Value> {

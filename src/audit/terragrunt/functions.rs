@@ -41,6 +41,12 @@ impl Evaluation<'_, '_> {
                 file if self.reader.tree.has(&file) => Value::File(self.open(&file)?),
                 _ => or_failed(fallback.first()),
             },
+            ("file", [path]) => {
+                let file = tidy(&scope.folder.join(path.text()?));
+                let text = self.reader.tree.has(&file).then(|| self.reader.tree.read(&file).ok());
+                self.files.push(file);
+                text.flatten().map_or(Value::Failed, Value::of_text)
+            }
             ("get_env", [name, fallback @ ..]) => {
                 std::env::var(name.text()?).ok().map(Value::of_text).or(fallback.first().cloned())?
             }

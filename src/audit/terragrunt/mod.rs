@@ -33,6 +33,8 @@ pub struct Unit {
     /// What its `generate` blocks write, each with the file of that block.
     pub generated: Vec<(PathBuf, String)>,
     pub includes: Vec<PathBuf>,
+    /// All that were read for it.
+    pub files: Vec<PathBuf>,
     pub problems: Vec<String>,
 }
 
@@ -58,7 +60,7 @@ impl<'a> Terragrunt<'a> {
             Some(scope) => evaluation.unit(&scope),
             None => Unit { source: Source::Unknown, ..Unit::default() },
         };
-        unit.problems = evaluation.problems;
+        (unit.problems, unit.files) = (evaluation.problems, evaluation.files);
         if let Some(source) = (unit.source == Source::Unknown).then(|| self.rendered_source(folder)).flatten()
         {
             unit.source = self.locate(folder, &source);

@@ -57,6 +57,12 @@ pub struct Requirement {
 }
 
 impl Resource {
+    /// One whose block was not read, so that it may set anything.
+    pub fn unread(mode: Mode, resource_type: &str, name: &str, place: Place) -> Self {
+        let (resource_type, name) = (resource_type.into(), name.into());
+        Self { mode, resource_type, name, provider: None, settings: Settings::unread(), place }
+    }
+
     /// The local name of the provider that serves this resource.
     pub fn provider_name(&self) -> &str {
         self.provider.as_deref().or(self.resource_type.split('_').next()).unwrap_or_default()

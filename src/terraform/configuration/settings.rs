@@ -29,6 +29,10 @@ pub enum Setting {
 }
 
 impl Settings {
+    pub(super) fn unread() -> Self {
+        Self { is_computed: true, ..Self::default() }
+    }
+
     pub fn at(&self, path: &[&str]) -> Setting {
         let Some((name, below)) = path.split_first() else { return Setting::Set };
         match self.inner.get(*name).map(|inner| inner.at(below)) {

@@ -19,13 +19,17 @@ pub enum Expression {
     Object(Vec<(Self, Self)>),
     Equal(Box<[Self; 2]>),
     Not(Box<Self>),
+    /// Joined by `||`.
+    Any(Vec<Self>),
+    /// Joined by `&&`.
+    All(Vec<Self>),
     Conditional(Box<[Self; 3]>),
     /// Arithmetic, loops, splats and the like.
     Other,
 }
 
 /// Of two that start alike, the longer comes first.
-const OPERATORS: [&str; 13] = ["==", "!=", "<=", ">=", "&&", "||", "<", ">", "+", "-", "*", "/", "%"];
+const OPERATORS: [&str; 11] = ["==", "!=", "<=", ">=", "<", ">", "+", "-", "*", "/", "%"];
 
 impl Expression {
     pub fn as_text(&self) -> Option<&str> {
@@ -54,7 +58,9 @@ impl Expression {
 impl Cursor<'_> {
     pub(super) fn expression(&mut self, breaks: Breaks) -> Result<Expression> {
         self.nested(|cursor| {
-            let first = cursor.operation(breaks)?;
+            let first = cursor.joined("||", Expression::Any, |cursor| {
+                cursor.joined("&&", Expression::All, |cursor| cursor.operation(breaks))
+            })?;
             if !cursor.eat("?") {
                 return Ok(first);
             }
@@ -62,6 +68,19 @@ impl Cursor<'_> {
             cursor.expect(":")?;
             Ok(Expression::Conditional(Box::new([first, then, cursor.expression(breaks)?])))
         })
+    }
+
+    fn joined(
+        &mut self,
+        operator: &str,
+        join: fn(Vec<Expression>) -> Expression,
+        read: impl Fn(&mut Self) -> Result<Expression>,
+    ) -> Result<Expression> {
+        let mut parts = vec![read(self)?];
+        while self.eat(operator) {
+            parts.push(read(self)?);
+        }
+        Ok(if parts.len() == 1 { parts.remove(0) } else { join(parts) })
     }
 
     /// Only a lone comparison is kept, so precedence does not matter.
@@ -83,10 +102,14 @@ impl Cursor<'_> {
     /// With the white space around it.
     fn operand(&mut self, breaks: Breaks) -> Result<Expression> {
         self.skip(breaks)?;
-        let signs = self.take_while(|next| "-! ".contains(next)).trim_end();
+        let mut signs = String::new();
+        while let Some(sign) = ["-", "!"].into_iter().find(|sign| self.eat(sign)) {
+            signs.push_str(sign);
+            self.skip(breaks)?;
+        }
         let (term, steps) = (self.term()?, self.steps(breaks)?);
         let value = if steps.is_empty() { term } else { Expression::Traversal(Box::new(term), steps) };
-        Ok(match signs {
+        Ok(match signs.as_str() {
             "" => value,
             "!" => Expression::Not(Box::new(value)),
             _ => Expression::Other,
@@ -97,14 +120,17 @@ impl Cursor<'_> {
         let mut steps = Vec::new();
         loop {
             self.skip(breaks)?;
-            if self.eat(".*") || self.eat("[*]") {
-                steps.push(Expression::Other);
-            } else if self.eat("[") {
-                steps.push(self.enclosed("]")?);
+            if self.eat("[") {
+                self.skip(Breaks::Skipped)?;
+                steps.push(if self.eat("*") { self.clauses("]")? } else { self.enclosed("]")? });
             } else if !self.is_at("...") && self.eat(".") {
                 self.skip(breaks)?;
                 let name = self.identifier().unwrap_or_else(|| self.take_while(|next| next.is_ascii_digit()));
-                steps.push(Expression::Text(name.into()));
+                steps.push(if name.is_empty() && self.eat("*") {
+                    Expression::Other
+                } else {
+                    Expression::Text(name.into())
+                });
             } else {
                 return Ok(steps);
             }

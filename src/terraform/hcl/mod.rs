@@ -103,6 +103,7 @@ mod tests {
             "provider::aws::arn_parse(\n  \"a${\"b${c}\"}$${d\\\"\",\n  e...\n)",
             "<<-EOT\n  resource \"a\" \"b\" { \\ \" ${~ x ~} %{ for a in [b, c] ~}d%{ endfor }\n  EOT",
             "{\n  a = 1\n  a = [\n  ]\n  (b) = 2 /* {\n */\n}",
+            "(!\n a[ * ]. *.b && !\tc || d)",
             "f(<<A\nAB\nA\n, 1)",
         ] {
             for line_end in ["\n", "\r\n"] {
