@@ -50,7 +50,7 @@ impl<'a> Auditor<'a> {
             if matches!(root.before, Before::Unchanged) {
                 self.report.unchanged_roots += 1;
             } else if self.enter(root) {
-                root.unversioned.iter().for_each(|cause| self.note_gap(root, cause));
+                root.unversioned.iter().chain(&root.conflict).for_each(|cause| self.note_gap(root, cause));
                 root.versions
                     .iter()
                     .for_each(|in_use| self.audit_provider(root, in_use, &known[&in_use.provider]));
@@ -111,7 +111,7 @@ impl<'a> Auditor<'a> {
 
     /// Returns whether the root is to be checked.
     fn enter(&mut self, root: &Root) -> bool {
-        if let Some(reason) = self.ignore.of_root(&root.path) {
+        if let Some(reason) = self.ignore.of_root(&root.name) {
             self.report.ignored.push(reason);
             return false;
         }
@@ -132,7 +132,10 @@ impl<'a> Auditor<'a> {
             self.report.ignored.push(reason);
             return false;
         }
-        self.report.roots.extend(root.map(|root| root.path.clone()));
+        if let Some(root) = root.filter(|root| self.report.roots.last() != Some(&root.path)) {
+            self.report.roots.push(root.path.clone());
+            self.report.partly_read_roots += usize::from(root.is_partly_unread());
+        }
         if known.bugs.is_empty() {
             self.report.not_covered.push(known.provider.clone());
             return true;
@@ -183,23 +186,38 @@ impl<'a> Auditor<'a> {
         let root = comparison.root.map(|root| root.path.as_str());
         let recommendation = Recommendation::of(root, &comparison.known.provider, comparison.to, &bugs, &met);
         self.report.recommendations.extend(recommendation);
-        self.list_unconfirmed(comparison);
+        match comparison.configured_root() {
+            Some(root) if root.is_partly_unread() => {
+                self.list_unconfirmed(comparison, root, Doubt::UnreadModules, |_| true)
+            }
+            Some(root) => {
+                self.list_unconfirmed(
+                    comparison,
+                    root,
+                    Doubt::ProviderSettings,
+                    KnownBug::hangs_on_provider_settings,
+                );
+                if comparison.from.is_some() {
+                    let is_untyped = |bug: &KnownBug| bug.resource_types.is_empty() && !bug.in_provider_block;
+                    self.list_unconfirmed(comparison, root, Doubt::UnknownResourceType, is_untyped);
+                }
+            }
+            None => {}
+        }
         (reached, findings)
     }
 
-    fn list_unconfirmed(&mut self, comparison: Comparison<'a>) {
+    fn list_unconfirmed(
+        &mut self,
+        comparison: Comparison<'a>,
+        root: &Root,
+        doubt: Doubt,
+        is_in_doubt: fn(&KnownBug) -> bool,
+    ) {
         let Comparison { known, from, to, .. } = comparison;
-        let (root, doubt) = match comparison.configured_root() {
-            Some(root) if root.is_partly_unread() => (root, Doubt::UnreadModules),
-            Some(root) if from.is_some() => (root, Doubt::UnknownResourceType),
-            _ => return,
-        };
         let whole_provider = Comparison { root: None, ..comparison };
         let is_listed = |bug: &&KnownBug| {
-            let is_untyped = bug.resource_types.is_empty() && !bug.in_provider_block;
-            (doubt == Doubt::UnreadModules || is_untyped)
-                && comparison.walks_into(bug)
-                && self.ignore.of_bug(&bug.id).is_none()
+            is_in_doubt(bug) && comparison.walks_into(bug) && self.ignore.of_bug(&bug.id).is_none()
         };
         let list = || {
             let bugs = known

@@ -7,7 +7,6 @@ use super::project::{Root, Use};
 use super::releases::ReleaseFix;
 use super::report::{AuditFinding, Location, UpgradeEffect};
 use crate::glob;
-use crate::record::Verdict;
 use crate::terraform::Version;
 use crate::terraform::configuration::Setting;
 
@@ -35,7 +34,7 @@ impl<'a> Comparison<'a> {
         };
         let types: Vec<_> = root.types_of(&self.known.provider).collect();
         let exposure = |bug: &'a KnownBug| {
-            if bug.in_provider_block && !types.is_empty() {
+            if bug.in_provider_block && !bug.hangs_on_provider_settings() && !types.is_empty() {
                 return Some(Exposure::anywhere(bug));
             }
             let uses = types.iter().filter(|(name, _)| bug.concerns(name)).flat_map(|(_, uses)| *uses);
@@ -52,17 +51,9 @@ impl<'a> Comparison<'a> {
         self.root.filter(|root| root.uses.is_some())
     }
 
-    /// Whether the bug is likelier at the new version than before, or was first seen on the way there.
     pub fn walks_into(self, bug: &KnownBug) -> bool {
-        let (history, to) = (bug.history(), self.to);
-        let after = history.verdict(to);
-        let is_new = |from: &Version| {
-            // Verdicts are ordered from the worst.
-            history.verdict(from) > after
-                || history.start(to).is_some_and(|start| from < start && start <= to)
-        };
-        let was_certain = |from: &Version| history.verdict(from) == Verdict::Affected;
-        after.is_exposed() && self.from.is_none_or(|from| is_new(from) && !was_certain(from))
+        let is_exposed = || bug.history().verdict(self.to).is_exposed();
+        self.from.map_or_else(is_exposed, |from| bug.history().is_walked_into(from, self.to))
     }
 
     pub fn finding(self, exposure: &Exposure<'_>) -> AuditFinding {
@@ -124,7 +115,7 @@ impl<'a> Comparison<'a> {
             provider: self.known.provider.clone(),
             from: from.clone(),
             to: to.clone(),
-            is_major: to.major() > from.major(),
+            is_major: to.major() != from.major() && !self.known.bugs.is_empty(),
             fixes,
             introduces: findings.iter().map(|finding| finding.id.clone()).collect(),
             release_fixes: relevant.iter().copied().filter(|fix| fix.is_between(from, to)).collect(),

@@ -23,7 +23,7 @@ struct Ignore {
     id: Option<BugId>,
     /// One that is left unchecked, as an in-house provider may be.
     provider: Option<Provider>,
-    /// A glob for roots that are left unchecked, as the report writes them.
+    /// A glob for roots that are left unchecked, by their path from the audited folder.
     root: Option<String>,
     reason: String,
     /// The last day on which it holds.

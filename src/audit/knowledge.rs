@@ -22,6 +22,8 @@ pub struct ProviderBugs {
     pub bugs: Vec<KnownBug>,
     #[serde(default)]
     pub coverage: Coverage,
+    /// The newest version that its data can speak for; `null` if that is not known, as for a team's own provider.
+    pub reach: Option<Version>,
     /// Those after the version that was asked for, oldest first.
     #[serde(default)]
     pub fixes: Vec<ReleaseFix>,
@@ -58,8 +60,18 @@ impl ProviderBugs {
             provider,
             bugs: entries.iter().map(|entry| KnownBug::of(entry)).collect(),
             coverage: fixes.coverage(),
+            reach: fixes.coverage().up_to,
             fixes: fixes_after.map(|version| ReleaseFix::after(version, fixes)).unwrap_or_default(),
         }
+    }
+
+    pub fn newest_version_named(&self) -> Option<Version> {
+        let ends = self
+            .bugs
+            .iter()
+            .flat_map(|bug| &bug.affected)
+            .flat_map(|range| [range.introduced(), range.fixed()]);
+        ends.flatten().chain(self.bugs.iter().flat_map(|bug| &bug.seen_in)).max().cloned()
     }
 }
 
@@ -92,6 +104,11 @@ impl KnownBug {
 
     pub fn history(&self) -> History<'_> {
         History { ranges: &self.affected, seen_in: &self.seen_in, is_open: self.state == Some(State::Open) }
+    }
+
+    /// Such a bug mostly needs certain credentials or endpoints, unless a release is known to have brought it.
+    pub(super) fn hangs_on_provider_settings(&self) -> bool {
+        self.in_provider_block && self.affected.iter().all(|range| range.introduced().is_none())
     }
 
     /// `resource_type` is as an address starts with it.

@@ -28,6 +28,8 @@ pub struct Target {
     pub to: Version,
     /// Known bugs that this version has and the present one is not known to.
     pub walks_into: Vec<BugId>,
+    /// Those that were introduced or first seen on the way, and that it may still have.
+    pub may_walk_into: Vec<BugId>,
     pub is_major: bool,
 }
 
@@ -53,16 +55,20 @@ impl Recommendation {
         let clears_all =
             |version: &&Version| fixable.iter().all(|bug| !bug.history().verdict(version).is_exposed());
         let mut targets = candidates.into_iter().filter(clears_all).map(|to| {
-            let new = bugs.iter().filter(|bug| has(bug, to) && !has(bug, current));
+            let new = bugs.iter().filter(|bug| bug.history().is_walked_into(current, to));
+            let ids = |is_certain| {
+                new.clone().filter(|bug| has(bug, to) == is_certain).map(|bug| bug.id.clone()).collect()
+            };
             Target {
                 to: to.clone(),
-                walks_into: new.map(|bug| bug.id.clone()).collect(),
+                walks_into: ids(true),
+                may_walk_into: ids(false),
                 is_major: to.major() > current.major(),
             }
         });
+        let is_clean = |target: &Target| target.walks_into.is_empty() && target.may_walk_into.is_empty();
         let smallest = targets.next()?;
-        let clean =
-            if smallest.walks_into.is_empty() { None } else { targets.find(|it| it.walks_into.is_empty()) };
+        let clean = if is_clean(&smallest) { None } else { targets.find(is_clean) };
         let (target, smaller) = match clean {
             Some(clean) => (clean, Some(smallest)),
             None => (smallest, None),

@@ -34,6 +34,8 @@ pub struct AuditReport {
     pub upgrades: Vec<UpgradeEffect>,
     /// The folders that were checked.
     pub roots: Vec<String>,
+    /// How many of them have modules or files that were not read.
+    pub partly_read_roots: usize,
     /// How many more keep the versions that they have in the base revision.
     pub unchanged_roots: usize,
     /// Providers of which no bug is on record, which is not the same as clean.
@@ -58,6 +60,8 @@ pub struct Checked {
     /// How many resources use it; `null` where every resource type was checked.
     pub resources: Option<usize>,
     pub coverage: Coverage,
+    /// The newest version that the data can speak for, if that is known.
+    pub reach: Option<Version>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -111,6 +115,8 @@ pub enum Doubt {
     UnreadModules,
     /// As of most crashes.
     UnknownResourceType,
+    /// They strike as the provider is configured, with certain credentials or endpoints.
+    ProviderSettings,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -139,11 +145,15 @@ impl Checked {
             bugs: known.bugs.len(),
             resources: None,
             coverage: known.coverage.clone(),
+            reach: known.reach.clone(),
         }
     }
 
     pub fn versions_past_the_data(&self) -> Vec<&Version> {
-        self.versions.iter().filter(|version| self.coverage.ends_before(version)).collect()
+        self.versions
+            .iter()
+            .filter(|version| self.reach.as_ref().is_some_and(|reach| reach < version))
+            .collect()
     }
 }
 
@@ -179,7 +189,6 @@ impl AuditReport {
         self.not_covered = Vec::from_iter(BTreeSet::from_iter(self.not_covered));
         self.ignored = Vec::from_iter(BTreeSet::from_iter(self.ignored));
         self.problems = Vec::from_iter(BTreeSet::from_iter(self.problems));
-        self.roots.dedup();
         let is_past_the_data =
             self.checked.iter().any(|checked| !checked.versions_past_the_data().is_empty());
         // What the ignore file excuses is no gap.

@@ -77,7 +77,7 @@ pub fn audit(arguments: AuditArguments, data: &Data) -> Result<ExitCode> {
     let advisor = arguments.server.advisor(data)?;
     let mut project = Project::read(&arguments.dir, advisor.directory())?;
     if let Some(plan) = &arguments.plan {
-        project.narrow_to(&Plan::read(plan)?);
+        project.narrow_to(&Plan::read(plan)?, advisor.directory());
     }
     if let Some(base) = &arguments.base {
         project.compare_with(&read_lock_file(base)?, advisor.directory())?;

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
+use super::Bug;
 use crate::diagnostic::Kind;
 use crate::glob;
 use crate::signature::Symptom;
@@ -46,6 +47,14 @@ pub struct Changed {
 impl Fix {
     pub fn touches(&self, resource_type: &str) -> bool {
         self.resource_types.iter().any(|glob| glob::matches(glob, resource_type))
+    }
+
+    /// Whether it is in the release that fixes `bug`, and cites its report or its pull request.
+    pub fn ends(&self, bug: &Bug) -> bool {
+        let links = bug.url.iter().chain(bug.fix.iter().flat_map(|fix| &fix.url));
+        let mut numbers = links.filter_map(|link| link.split('#').next()?.rsplit('/').next()?.parse().ok());
+        bug.affected.iter().any(|range| range.fixed() == Some(&self.version))
+            && numbers.any(|it| self.refs.contains(&it))
     }
 
     /// What is known of it, as in "Fixed a perpetual diff at `size`".

@@ -143,6 +143,16 @@ impl<'a> History<'a> {
         range.and_then(Range::introduced).or(seen.min())
     }
 
+    /// Whether a move brings the bug: it was ruled out before, or it was introduced or first seen on the way.
+    pub fn is_walked_into(self, from: &Version, to: &Version) -> bool {
+        self.verdict(to).is_exposed()
+            && match self.verdict(from) {
+                Verdict::Affected => false,
+                Verdict::PossiblyAffected => self.start(to).is_some_and(|start| from < start && start <= to),
+                _ => true,
+            }
+    }
+
     /// How far `version` is from the nearest that is known to have the bug, or to end it.
     pub fn distance(self, version: &Version) -> u64 {
         let ends = self.ranges.iter().flat_map(|range| [range.introduced(), range.fixed()]).flatten();

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use tokio::runtime::Builder;
 
-use super::inbox::Recorder;
+use super::sightings::Recorder;
 use super::{Asker, Policy, Remote, Result, ServiceError, Tracker};
 use crate::audit::{AuditReport, Auditor, IgnoreList, KnownBugs, Project, ProviderBugs};
 use crate::bundle::Bundle;
 use crate::catalog::{Knowledge, Overlay};
-use crate::curation::Draft;
+use crate::curation::{Choice, Draft};
 use crate::matcher::{self, Answer, Given};
 use crate::record::Directory;
 use crate::signature::Reading;
@@ -76,10 +76,19 @@ impl Advisor {
         Ok(answer)
     }
 
+    /// For a question that is an editor's own work, and no user's error.
+    pub fn uncounted(&self) -> Self {
+        Self::new(Arc::clone(&self.knowledge), None)
+    }
+
     /// The record that a paste would make. `provider` is needed only if the error does not show it.
-    pub fn draft(&self, reading: Reading, provider: Option<Provider>) -> Result<Draft> {
-        let answer = matcher::answer(&*self.knowledge, &reading, &Given::default())?;
-        Ok(Draft::from_paste(&reading, &answer, provider)?)
+    pub fn draft(&self, reading: &Reading, provider: Option<Provider>, given: &Given) -> Result<Draft> {
+        Ok(Draft::from_paste(reading, &matcher::answer(&*self.knowledge, reading, given)?, provider)?)
+    }
+
+    /// The errors of a paste to choose from; none if they may all be of one bug.
+    pub fn choices(&self, reading: &Reading, given: &Given) -> Result<Vec<Choice>> {
+        Ok(Choice::among(reading, &matcher::answer(&*self.knowledge, reading, given)?))
     }
 
     /// `provider` may be a former address or a bare name.
@@ -89,7 +98,14 @@ impl Advisor {
         }
         let provider = self.knowledge.resolve(provider)?;
         let (entries, fixes) = (self.knowledge.bugs_of(&provider)?, self.knowledge.fixes_of(&provider)?);
-        Ok(ProviderBugs::new(provider, &entries, &fixes, fixes_after))
+        let mut known = ProviderBugs::new(provider, &entries, &fixes, fixes_after);
+        // Nobody keeps the bundled records of a provider up to date beyond what they name.
+        if known.reach.is_none()
+            && entries.iter().any(|entry| self.knowledge.bundle().record(&entry.bug.id).is_some())
+        {
+            known.reach = known.newest_version_named();
+        }
+        Ok(known)
     }
 
     pub fn audit(&self, project: &Project, ignore: &IgnoreList) -> Result<AuditReport> {

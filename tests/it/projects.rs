@@ -56,6 +56,7 @@ async fn terragrunt_sources_are_worked_out() {
         r#""${include.root.locals.base}/${basename(get_terragrunt_dir())}""#,
         r#"format("%s/modules//%s?ref=v1", get_path_to_repo_root(), values.name)"#,
         r#""${dirname(find_in_parent_folders())}/modules/${try(values.kind, get_env("TERRATA_KIND", "disk"))}""#,
+        r#"(local.c || local.a != "disk") && values.name == "x" ? "x" : "../../modules/disk""#,
         r#"local.a == "disk" ? "../../modules/${split("/", path_relative_to_include())[1]}" : "x""#,
         r#""../../modules/${lookup(merge(include.root.locals.env.locals, {}), "kind", "x")}""#,
     ] {
@@ -122,12 +123,13 @@ async fn remote_sources_come_from_the_cache_and_stacks_from_their_units() {
 
 #[tokio::test]
 async fn a_root_without_a_lock_file_is_checked_by_its_pins() {
-    let generated = format!("generate \"pins\" {{\n  contents = <<EOF\n{}EOF\n}}", pin("${\"1.3.0\"}"));
+    let generated =
+        format!("generate \"pins\" {{\n  contents = <<EOF\n{}EOF\n}}", pin("${\"1.3.0\"}") + DISK);
     let instance = with_files(&[
         ("pinned/main.tf", &(pin("= 1.3.0") + DISK)),
         ("floating/main.tf", &(pin("~> 1.3.0") + DISK)),
         ("unit/terragrunt.hcl", &generated),
-        ("unit/main.tf", DISK),
+        ("unit/main.tf", ""),
     ])
     .await;
     let report = report(&instance, ".", 1);
@@ -163,8 +165,8 @@ async fn files_and_calls_add_up_as_in_terraform() {
     assert_eq!(found(""), 0);
     instance.write("main.tf", call("a", "providers = { acme = other }") + &call("b", "") + &call("c", ""));
     assert_eq!(found(""), 1);
-    for (module, expected) in [("module.b[\"x.module.y\"]", 1), ("module.a", 0), ("", 0)] {
-        let change = |mode: &str| json!({"module_address": module, "mode": mode, "type": "acme_disk", "name": "main", "change": {"actions": ["update"]}});
+    for (module, expected) in [("module.b[\"x.module.y\"]", 1), ("module.a", 0), ("module.unread", 1)] {
+        let change = |mode: &str| json!({"module_address": module, "provider_name": if module == "module.a" { "other/acme" } else { "example/acme" }, "mode": mode, "type": "acme_disk", "name": "main", "change": {"actions": ["update"]}});
         instance.write(
             "plan.json",
             json!({"resource_changes": [change("managed"), change("ephemeral"), change("novel")]})
@@ -209,6 +211,18 @@ async fn a_revision_is_the_base_of_every_root() {
     assert_eq!(column(&changed["findings"], "root"), ["repo/bumped", "repo/new", "repo/pinned"]);
     assert_eq!((&changed["unchanged_roots"], &changed["is_complete"]), (&json!(2), &json!(true)));
     instance.run("audit repo/mended --base-ref HEAD --strict").expect(0);
+
+    // What a root runs can change in a file that it only calls, or in a pin that its lock file does not follow.
+    instance.write("repo/floating/main.tf", "module \"a\" {\n  source = \"../modules/disk\"\n}");
+    instance.write("repo/modules/disk/main.tf", pin("~> 1.1.0") + DISK);
+    commit(&instance);
+    instance.write("repo/modules/disk/main.tf", pin("~> 1.3.0") + DISK);
+    instance.write("repo/mended/pins.tf", pin("1.3.0"));
+    let unread = report(&instance, "repo --base-ref HEAD --strict", 3)["not_audited"].to_string();
+    assert!(
+        unread.contains("floating: it has no lock file") && unread.contains("pins example/acme to 1.3.0"),
+        "{unread}"
+    );
 
     // A first lock file only writes down what already ran.
     lock("floating", "1.3.0");

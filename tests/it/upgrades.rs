@@ -25,12 +25,14 @@ async fn every_bug_that_starts_in_the_range_is_named() {
     let report = check(&instance, "1.5.0 2.5.0", 1);
     assert_eq!(column(&report["findings"], "id"), ["acme-around", "acme-open", "acme-seen"]);
     assert_eq!(column(&report["findings"], "verdict"), ["affected", "affected", "possibly-affected"]);
-    assert_holds(&instance.run("upgrade-check example/acme 1.5.0 2.5.0").stdout, "New major version");
+    assert_holds(&instance.run("upgrade-check example/acme 1.5.0 2.5.0").stdout, "Another major version");
     let possible = instance.run("upgrade-check example/acme 2.1.0 2.5.0").expect(0).stdout;
     assert!(
         possible.starts_with("This change may walk into 1 known bug.") && possible.contains("acme-seen"),
         "{possible}"
     );
+
+    check(&instance, "3.1.0 2.2.0", 0);
 
     let same = check(&instance, "2.5.0 2.5", 0);
     assert_eq!(same["findings"], json!([]));
@@ -111,4 +113,19 @@ async fn releases_tell_what_is_fixed_and_where_the_data_ends() {
     instance.run("upgrade-check example/unheard 1.0.0 2.0.0 --strict").expect(3);
     instance.run("upgrade-check example/acme 1.1.0 1.3.0 --strict").expect(1);
     assert_eq!(select(&server.get("/sources").text(200).await, ".reach td")[..2], ["example/acme", "1.9.0"]);
+}
+
+#[tokio::test]
+async fn a_bug_in_the_providers_set_up_fails_a_root_only_if_a_release_brought_it() {
+    let sample = "Error: the reply of the token service was malformed\n\n  with provider[\"registry.terraform.io/example/acme\"],\n";
+    let instance =
+        Instance::with(&[ranged("token", json!({"samples": [sample], "seen_in": ["1.0.0", "2.0.0"]}))]).await;
+    instance.write(".terraform.lock.hcl", lock_file("example/acme", "1.3.0"));
+    instance.write("main.tf", "resource \"acme_disk\" \"a\" {}");
+    assert_eq!(
+        column(&instance.run("audit . --format json").expect(0).json()["unconfirmed"], "doubt"),
+        ["provider-settings"]
+    );
+    instance.import(&[with(bug("token"), json!({"samples": [sample]}))]).expect(0);
+    instance.run("audit .").expect(1);
 }

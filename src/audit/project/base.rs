@@ -1,6 +1,6 @@
 //! What each root was before a change.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::modules::is_configuration;
 use super::reader::Reader;
@@ -33,8 +33,7 @@ impl Project {
 }
 
 fn before(root: &Root, tree: &Tree, reader: &mut Reader<'_>) -> Before {
-    let files = own_files(tree, &root.folder);
-    if files.is_empty() {
+    if !tree.files_in(&root.folder).unwrap_or_default().iter().any(|file| makes_a_root(file)) {
         // A stack's units are seldom committed, so their absence does not make them new.
         return Before::Versions { versions: Vec::new(), is_whole: !is_generated(&root.folder) };
     }
@@ -43,29 +42,34 @@ fn before(root: &Root, tree: &Tree, reader: &mut Reader<'_>) -> Before {
         return Before::Versions { versions: Vec::new(), is_whole: false };
     };
     let is_whole = earlier.has_lock_file || (earlier.unversioned.is_none() && !earlier.is_partly_unread());
-    let has_same_versions = root.versions.iter().all(|in_use| in_use.is_among(&earlier.versions));
+    let keeps = |in_use: &InUse| in_use.is_among(&earlier.versions);
     let is_unchanged = if is_whole && (root.has_lock_file || root.unversioned.is_none()) {
-        has_same_versions
+        root.versions.iter().all(keeps)
     } else {
         // Some versions are not known on one side, so only its files can tell.
-        let has_moved = |it: &InUse| {
-            !it.is_among(&earlier.versions) && earlier.versions.iter().any(|old| old.provider == it.provider)
-        };
-        !root.versions.iter().any(has_moved)
-            && contents(tree, &files) == contents(&Tree::Disk, &own_files(&Tree::Disk, &root.folder))
+        let was_known = |in_use: &&InUse| earlier.versions.iter().any(|old| old.provider == in_use.provider);
+        let has_new_lock_file =
+            tree.has(&root.folder.join(LOCK_FILE)) != Tree::Disk.has(&root.folder.join(LOCK_FILE));
+        root.versions.iter().filter(was_known).all(keeps)
+            && !has_new_lock_file
+            && has_same_files(&earlier, root, tree)
     };
-    if is_unchanged { Before::Unchanged } else { Before::Versions { versions: earlier.versions, is_whole } }
+    match is_unchanged && root.conflict == earlier.conflict {
+        true => Before::Unchanged,
+        false => Before::Versions { versions: earlier.versions, is_whole },
+    }
 }
 
-fn own_files(tree: &Tree, folder: &Path) -> Vec<PathBuf> {
-    let mut files = tree.files_in(folder).unwrap_or_default();
-    files.retain(|file| {
-        is_configuration(file) || file.extension().is_some_and(|extension| extension == "hcl")
-    });
-    files
+fn makes_a_root(file: &Path) -> bool {
+    is_configuration(file) || file.extension().is_some_and(|extension| extension == "hcl")
 }
 
-/// A checkout may have other line endings than the repository.
-fn contents(tree: &Tree, files: &[PathBuf]) -> Vec<String> {
-    files.iter().map(|file| tree.read(file).unwrap_or_default().replace('\r', "")).collect()
+/// What `init` has downloaded is not in the repository, and follows from what is.
+fn has_same_files(earlier: &Root, root: &Root, tree: &Tree) -> bool {
+    let is_downloaded =
+        |file: &Path| file.iter().any(|part| part == ".terraform" || part == ".terragrunt-cache");
+    // A checkout may have other line endings than the repository.
+    let content = |tree: &Tree, file: &Path| tree.read(file).ok().map(|text| text.replace('\r', ""));
+    let mut files = earlier.files.union(&root.files).filter(|file| !is_downloaded(file));
+    files.all(|file| content(tree, file) == content(&Tree::Disk, file))
 }

@@ -92,14 +92,35 @@ impl Project {
         }
     }
 
-    pub fn narrow_to(&mut self, plan: &Plan) {
-        for by_type in
-            self.roots.iter_mut().filter_map(|root| root.uses.as_mut()).flat_map(BTreeMap::values_mut)
-        {
-            by_type
-                .values_mut()
-                .for_each(|uses| uses.retain(|used| plan.changes(&used.module, &used.resource)));
-            by_type.retain(|_, uses| !uses.is_empty());
+    /// A plan is of one root. Where it is plain of which, the plan also tells what that root's unread modules hold.
+    pub fn narrow_to(&mut self, plan: &Plan, directory: &Directory) {
+        let is_alone = self.roots.len() == 1;
+        for root in &mut self.roots {
+            let is_planned = is_alone || matches!(root.name.as_str(), "" | ".");
+            let Some(uses) = &mut root.uses else { continue };
+            let beyond = if is_planned {
+                plan.beyond(uses.values().flat_map(BTreeMap::values).flatten())
+            } else {
+                Vec::new()
+            };
+            for by_type in uses.values_mut() {
+                by_type.values_mut().for_each(|uses| uses.retain(|used| plan.changes(used)));
+                by_type.retain(|_, uses| !uses.is_empty());
+            }
+            if is_planned {
+                root.unread.clear();
+            }
+            for (provider, used) in beyond.into_iter().filter(|(provider, _)| provider.name() != "terraform")
+            {
+                match reader::serving(&root.versions, &directory.canonical(&provider), directory) {
+                    Some(provider) => used.file_under(provider, uses),
+                    None => {
+                        root.unversioned = Some(format!(
+                            "the plan changes resources of {provider}, whose version is not known"
+                        ))
+                    }
+                }
+            }
         }
     }
 }

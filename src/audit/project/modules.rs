@@ -20,7 +20,7 @@ pub struct Modules<'a> {
 
 pub struct Module {
     pub configuration: Configuration,
-    pub has_files: bool,
+    pub files: Vec<PathBuf>,
     pub problems: Vec<String>,
 }
 
@@ -40,7 +40,7 @@ impl<'a> Modules<'a> {
         chosen.sort_by_key(|file| is_override(file));
         let mut module = Module {
             configuration: Configuration::default(),
-            has_files: !chosen.is_empty(),
+            files: chosen.iter().map(|file| file.to_path_buf()).collect(),
             problems: Vec::new(),
         };
         for file in chosen {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::modules::Modules;
 use super::{InUse, LOCK_FILE, Root, Use};
 use crate::audit::AuditError;
-use crate::audit::paths::Start;
+use crate::audit::paths::{Start, relative, with_slashes};
 use crate::audit::terragrunt::{STACK_FILE, STACK_FOLDER, Source, Terragrunt, UNIT_FILE, Unit, cache};
 use crate::audit::tree::Tree;
 use crate::record::Directory;
@@ -40,6 +40,8 @@ pub struct Reading {
 struct Walk {
     reading: Reading,
     is_opentofu: bool,
+    /// What Terragrunt writes into the first module.
+    generated: Configuration,
     /// Folders by module key, such as `network.subnets`.
     installed: HashMap<String, PathBuf>,
     /// The modules that are being read, of which none may call itself.
@@ -76,6 +78,7 @@ impl<'a> Reader<'a> {
             Walk { is_opentofu: true, installed: self.installed_modules(&homes), ..Walk::default() };
         let root = &mut walk.reading.root;
         (root.path, root.folder) = (self.start.shown(folder), folder.into());
+        root.name = with_slashes(&relative(&self.start.absolute, folder));
         if let Some((lock, versions)) =
             homes.iter().find_map(|home| self.lock_file(home).transpose()).transpose()?
         {
@@ -115,10 +118,11 @@ impl<'a> Reader<'a> {
         let included_units = unit.includes.iter().filter(|file| file.ends_with(UNIT_FILE));
         walk.reading.called.extend(included_units.filter_map(|file| Some(file.parent()?.to_owned())));
         walk.reading.root.problems = unit.problems;
+        walk.reading.root.files.extend(unit.files);
         walk.reading.has_source = unit.source != Source::None;
         for (file, text) in &unit.generated {
             let generated = Configuration::from_hcl(text, &self.start.shown(file)).unwrap_or_default();
-            self.note_pins(walk, &generated);
+            walk.generated.extend(&generated);
         }
         let local = match &unit.source {
             Source::Local(source) if self.tree.files_in(source).is_ok() => Some(source.as_path()),
@@ -145,7 +149,8 @@ impl<'a> Reader<'a> {
     fn visit(&mut self, walk: &mut Walk, folders: &[&Path], key: &str, passed: &Passed) -> bool {
         let folder = folders[0];
         let Ok(module) = self.modules.read(folders, walk.is_opentofu) else { return false };
-        let configuration = module.configuration;
+        let mut configuration = module.configuration;
+        configuration.extend(&std::mem::take(&mut walk.generated));
         walk.reading.called.insert(folder.into());
         walk.reading.root.problems.extend(module.problems);
         walk.reading.has_root_settings |= key.is_empty() && configuration.has_root_settings;
@@ -167,7 +172,9 @@ impl<'a> Reader<'a> {
             self.follow_call(walk, folder, key, call, given.as_ref().unwrap_or(passed));
         }
         walk.open.pop();
-        module.has_files
+        let has_files = !module.files.is_empty();
+        walk.reading.root.files.extend(module.files);
+        has_files
     }
 
     fn follow_call(&mut self, walk: &mut Walk, caller: &Path, key: &str, call: &ModuleCall, passed: &Passed) {
@@ -208,19 +215,27 @@ impl Walk {
         let mut reading = self.reading;
         let root = &mut reading.root;
         for pin in self.pins {
-            if !root.versions.iter().any(|known| known.provider.agrees_with(&pin.provider)) {
-                root.versions.push(pin);
+            let known = || root.versions.iter().filter(|known| known.provider.agrees_with(&pin.provider));
+            match known().next() {
+                None => root.versions.push(pin),
+                Some(other) if known().all(|known| known.version != pin.version) => {
+                    let (provider, place) = (&other.provider, &pin.place.file);
+                    root.conflict = Some(format!(
+                        "{place} pins {provider} to {}, but {} has {}",
+                        pin.version, other.place.file, other.version
+                    ));
+                }
+                Some(_) => {}
             }
         }
-        let (mut uses, mut unversioned) = (BTreeMap::<_, BTreeMap<_, Vec<_>>>::new(), BTreeSet::new());
+        let (mut uses, mut unversioned) = (BTreeMap::new(), BTreeSet::new());
         for (declared, used) in self.uses.into_iter().filter(|(declared, _)| declared.name() != "terraform") {
             let declared = directory.canonical(&declared);
             let provider = serving(&root.versions, &declared, directory).unwrap_or_else(|| {
                 unversioned.insert(declared.to_string());
                 declared
             });
-            let by_type = uses.entry(provider).or_default();
-            by_type.entry(used.resource.mode.qualify(&used.resource.resource_type)).or_default().push(used);
+            used.file_under(provider, &mut uses);
         }
         root.uses = Some(uses);
         root.unversioned = version_gap(root, &Vec::from_iter(unversioned));
@@ -236,7 +251,7 @@ impl Walk {
 }
 
 /// The provider in use that serves what is declared: itself, or else its twin.
-fn serving(versions: &[InUse], declared: &Provider, directory: &Directory) -> Option<Provider> {
+pub(super) fn serving(versions: &[InUse], declared: &Provider, directory: &Directory) -> Option<Provider> {
     let find = |wanted: &Provider| versions.iter().find(|in_use| in_use.provider.agrees_with(wanted));
     find(declared).or_else(|| find(directory.twin(declared)?)).map(|in_use| in_use.provider.clone())
 }

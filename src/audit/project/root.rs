@@ -1,6 +1,6 @@
 //! One folder in which Terraform is run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,20 +12,28 @@ use crate::terraform::{LockFile, LockedProvider, Provider, Version};
 pub struct Root {
     /// As it is shown.
     pub path: String,
+    /// Its path from the audited folder.
+    pub name: String,
     pub(super) folder: PathBuf,
+    /// The configuration that was read for it.
+    pub(super) files: BTreeSet<PathBuf>,
     pub has_lock_file: bool,
     /// From the lock file, and else from exact pins.
     pub versions: Vec<InUse>,
     /// By provider and by type, as an address starts with it. `None` where any type may be in use.
-    pub uses: Option<BTreeMap<Provider, BTreeMap<String, Vec<Use>>>>,
+    pub uses: Option<Uses>,
     /// Why some of its resources may be missing from `uses`.
     pub unread: Vec<String>,
     /// Which of its providers are missing from `versions`, in words.
     pub unversioned: Option<String>,
+    /// A pin that the lock file or another pin contradicts, in words.
+    pub conflict: Option<String>,
     /// Files that can't be parsed.
     pub problems: Vec<String>,
     pub before: Before,
 }
+
+type Uses = BTreeMap<Provider, BTreeMap<String, Vec<Use>>>;
 
 #[derive(Debug, Clone)]
 pub struct InUse {
@@ -75,6 +83,13 @@ impl InUse {
 
     pub fn is_among(&self, others: &[Self]) -> bool {
         others.iter().any(|other| other.provider == self.provider && other.version == self.version)
+    }
+}
+
+impl Use {
+    pub(super) fn file_under(self, provider: Provider, uses: &mut Uses) {
+        let resource_type = self.resource.mode.qualify(&self.resource.resource_type);
+        uses.entry(provider).or_default().entry(resource_type).or_default().push(self);
     }
 }
 

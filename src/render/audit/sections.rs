@@ -53,7 +53,7 @@ impl Section {
             Self::new("problems", "Problems", plain(&report.problems), FEW),
             Self::new(
                 "major",
-                "New major version",
+                "Another major version",
                 upgrades.iter().filter_map(|it| major(it[0])).collect(),
                 usize::MAX,
             ),
@@ -76,7 +76,8 @@ impl Section {
                 FEW,
             ),
         ];
-        sections.extend(report.unconfirmed.iter().map(Self::unconfirmed));
+        let unconfirmed = folded(&report.unconfirmed, |list| (&list.provider, list.doubt));
+        sections.extend(unconfirmed.iter().map(|lists| Self::unconfirmed(lists)));
         sections.extend(upgrades.iter().flat_map(|same| Self::effects(same, has_roots)));
         let possible = bugs(&mut unbounded.into_iter().chain(maybe_present));
         sections.push(Self::new(
@@ -99,20 +100,16 @@ impl Section {
         self.rows.split_at(self.shown.min(self.rows.len()))
     }
 
-    fn unconfirmed(list: &Unconfirmed) -> Self {
-        let (provider, version) = (&list.provider, &list.version);
-        let title = match list.doubt {
-            Doubt::UnreadModules => {
-                format!(
-                    "Unconfirmed: bugs of {provider} {version} that the unread parts of {} may meet",
-                    some_of(&list.roots)
-                )
-            }
-            Doubt::UnknownResourceType => {
-                format!("Unconfirmed: bugs of {provider} {version} whose resource type is not known")
-            }
+    /// `lists` are of one provider and one doubt.
+    fn unconfirmed(lists: &[&Unconfirmed]) -> Self {
+        let roots: Vec<&String> = lists.iter().flat_map(|list| &list.roots).collect();
+        let which = match lists[0].doubt {
+            Doubt::UnreadModules => format!("that the unread parts of {} may meet", some_of(&roots)),
+            Doubt::UnknownResourceType => "whose resource type is not known".into(),
+            Doubt::ProviderSettings => "that hang on how the provider is set up".into(),
         };
-        Self::new("unconfirmed", title, bug_rows(&mut list.bugs.iter(), false), FEW)
+        let rows = bug_rows(&mut lists.iter().flat_map(|list| &list.bugs), false);
+        Self::new("unconfirmed", format!("Unconfirmed: bugs of {} {which}", lists[0].provider), rows, NAMED)
     }
 
     /// `same` is one upgrade, in each of its roots.
@@ -197,8 +194,15 @@ fn checked(report: &AuditReport) -> Vec<Row> {
         format!("{provider} {from}{versions}, for {scope}. On record: {bugs}, and {releases}")
     };
     let has_folders = report.checked.iter().any(|checked| checked.resources.is_some());
-    let roots =
-        has_folders.then(|| format!("{}: {}", counted(report.roots.len(), "root"), some_of(&report.roots)));
+    let partly = (report.partly_read_roots > 0)
+        .then(|| format!(", {} of them only in part or not at all", report.partly_read_roots));
+    let roots = format!(
+        "{}{}: {}",
+        counted(report.roots.len(), "root"),
+        partly.unwrap_or_default(),
+        some_of(&report.roots)
+    );
+    let roots = has_folders.then_some(roots);
     let unchanged = (report.unchanged_roots > 0)
         .then(|| format!("{} with no change of version", counted(report.unchanged_roots, "root")));
     roots.into_iter().chain(unchanged).chain(report.checked.iter().map(provider)).map(Row::of_text).collect()
@@ -207,7 +211,7 @@ fn checked(report: &AuditReport) -> Vec<Row> {
 fn unchecked(report: &AuditReport) -> Vec<Row> {
     let too_new = report.checked.iter().filter_map(|checked| {
         let versions = Some(checked.versions_past_the_data()).filter(|versions| !versions.is_empty())?;
-        let (provider, up_to) = (&checked.provider, checked.coverage.up_to.as_ref()?);
+        let (provider, up_to) = (&checked.provider, checked.reach.as_ref()?);
         Some(format!(
             "{provider} {} is newer than the data, which ends at {up_to}; `terrata sync` fetches more",
             listed(versions)
@@ -225,16 +229,22 @@ fn major(upgrade: &UpgradeEffect) -> Option<Row> {
 }
 
 fn bug_rows(findings: &mut dyn Iterator<Item = &AuditFinding>, has_roots: bool) -> Vec<Row> {
-    folded(findings, |it| (&it.id, &it.version)).iter().map(|same| bug_row(same, has_roots)).collect()
+    folded(findings, |it| &it.id).iter().map(|same| bug_row(same, has_roots)).collect()
 }
 
-/// `same` is one bug at one version, in each of its roots.
+/// `same` is one bug, in each of its roots.
 fn bug_row(same: &[&AuditFinding], has_roots: bool) -> Row {
-    let found = same.iter().min_by_key(|finding| finding.setting).unwrap_or(&same[0]);
+    let found = same.iter().min_by_key(|finding| (finding.verdict, finding.setting)).unwrap_or(&same[0]);
     let roots: Vec<&String> = same.iter().filter_map(|finding| finding.root.as_ref()).collect();
+    let alike: BTreeSet<&Version> =
+        same.iter().filter(|it| it.verdict == found.verdict).map(|it| &it.version).collect();
+    let versions = match Vec::from_iter(alike)[..] {
+        [lowest, _, .., highest] => format!("{lowest} to {highest}"),
+        ref few => listed(few),
+    };
     let facts = [
-        Some(format!("{} {} is {}", found.provider, found.version, found.verdict.label())),
-        found.first_seen.as_ref().map(|version| format!("known from {version}")),
+        Some(format!("{} {versions} is {}", found.provider, found.verdict.label())),
+        found.first_seen.as_ref().map(|version| format!("first known in {version}")),
         Some(found.outlook()),
         found.unreviewed.then(|| "imported and not yet reviewed".into()),
         has_roots.then(|| format!("in {}", some_of(&roots))),
@@ -279,9 +289,13 @@ fn setting(found: &AuditFinding) -> Option<String> {
 fn recommendations(all: &[Recommendation], has_roots: bool) -> Vec<Row> {
     let outcome = |target: &Target| {
         let major = if target.is_major { ", a new major version," } else { "" };
-        let bugs = match &target.walks_into[..] {
-            [] => "walks into none that is known".into(),
-            bugs => format!("walks into {}", listed(bugs)),
+        let bugs = match (&target.walks_into[..], &target.may_walk_into[..]) {
+            ([], []) => "walks into none that is known".into(),
+            (certain, []) => format!("walks into {}", listed(certain)),
+            ([], possible) => format!("may walk into {}", listed(possible)),
+            (certain, possible) => {
+                format!("walks into {}, and may into {}", listed(certain), listed(possible))
+            }
         };
         (format!("{}{major}", target.to), bugs)
     };
