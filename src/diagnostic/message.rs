@@ -241,6 +241,8 @@ impl Message {
         STORING.iter().any(is_of_state)
             && !summary.contains("state lock")
             && !summary.contains("state machine")
+            // `state mv` and `state rm` stop on this before they have changed anything.
+            && !self.text.contains("schema version")
     }
 
     /// Whether it says that something was being created, updated or deleted.

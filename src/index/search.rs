@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use tantivy::collector::{Count, TopDocs};
 use tantivy::query::{
-    AllQuery, BooleanQuery, BoostQuery, ConstScoreQuery, Occur, PhraseQuery, Query as Clause, TermQuery,
+    AllQuery, BooleanQuery, BoostQuery, ConstScoreQuery, FuzzyTermQuery, Occur, PhraseQuery, Query as Clause,
+    TermQuery,
 };
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocAddress, Order, Term};
@@ -42,6 +43,9 @@ pub struct Found {
 const MOST_WORDS: usize = 64;
 /// Half of the words must be there, but never more than this many: a paste is full of its user's names.
 const MOST_REQUIRED: usize = 4;
+/// In a query of so few words, an unknown one of this length may be mistyped or unfinished.
+const TYPED_WORDS: usize = 5;
+const SHORTEST_TYPO: usize = 5;
 /// How much more a word counts among a bug's names than in its prose, and how much less in its samples.
 const NAME_BOOST: f32 = 3.0;
 const SAMPLE_BOOST: f32 = 0.7;
@@ -124,23 +128,43 @@ impl Snapshot {
         }
         let words = words(&query.text);
         ways.extend(words.iter().map(|word| scored(term(self.fields.tags, &tag("type", word)), TYPE_SCORE)));
-        let clauses =
-            words.iter().filter_map(|word| self.word_clause(word).transpose()).collect::<Result<Vec<_>>>()?;
+        let clauses = words
+            .iter()
+            .filter_map(|word| self.word_clause(word, words.len() <= TYPED_WORDS).transpose())
+            .collect::<Result<Vec<_>>>()?;
         let required = clauses.len().div_ceil(2).clamp(1, MOST_REQUIRED);
         ways.push(Box::new(BooleanQuery::union_with_minimum_required_clauses(clauses, required)));
         Ok(Box::new(BooleanQuery::union(ways)))
     }
 
     /// An identifier is one word, all of whose parts must be there; best of all in their order.
-    fn word_clause(&self, word: &str) -> Result<Option<Boxed>> {
+    fn word_clause(&self, word: &str, is_typed: bool) -> Result<Option<Boxed>> {
         let fields = self.fields;
         let mut stems = Vec::new();
         let mut analyzer = self.searcher.index().tokenizer_for_field(fields.names)?;
         analyzer.token_stream(word).process(&mut |token| stems.push(token.text.clone()));
+        let is_unheard_of = |stem: &String| {
+            let lacks = |field| {
+                self.searcher.doc_freq(&Term::from_field_text(field, stem)).is_ok_and(|bugs| bugs == 0)
+            };
+            [fields.names, fields.prose].into_iter().all(lacks)
+        };
         let anywhere = |stem: &String| -> Boxed {
             let boosts = [(fields.names, NAME_BOOST), (fields.prose, 1.0), (fields.samples, SAMPLE_BOOST)];
             let boosted = |(field, boost)| Box::new(BoostQuery::new(term(field, stem), boost)) as Boxed;
-            Box::new(BooleanQuery::union(boosts.map(boosted).into()))
+            let mut places = Vec::from(boosts.map(boosted));
+            if is_typed
+                && stem.len() >= SHORTEST_TYPO
+                && stem.chars().all(char::is_alphabetic)
+                && is_unheard_of(stem)
+            {
+                places.push(Box::new(FuzzyTermQuery::new_prefix(
+                    Term::from_field_text(fields.names, stem),
+                    1,
+                    true,
+                )));
+            }
+            Box::new(BooleanQuery::union(places))
         };
         let mut parts: Vec<(Occur, Boxed)> = stems.iter().map(|stem| (Occur::Must, anywhere(stem))).collect();
         parts.push((Occur::Should, scored(Box::new(AllQuery), WORD_SCORE)));

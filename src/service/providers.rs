@@ -35,8 +35,15 @@ pub struct ProviderOverview {
     /// Those that the version has or may have, the surest and nearest first. Without one, all; newest first.
     pub bugs: Vec<Arc<Entry>>,
     pub bugs_of_other_versions: Vec<Arc<Entry>>,
-    /// Of one resource type, with their links: those after the version, or else all, newest first.
-    pub fixes: Vec<(Fix, Option<String>)>,
+    /// Of one resource type: those after the version, or else all, newest first.
+    pub fixes: Vec<ListedFix>,
+}
+
+pub struct ListedFix {
+    pub fix: Fix,
+    pub url: Option<String>,
+    /// The bug on record that it ends.
+    pub bug: Option<Arc<Entry>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -116,11 +123,16 @@ impl Advisor {
         } else {
             fixes.reverse();
         }
+        let listed = |fix: Fix| {
+            let bug = bugs.iter().chain(&bugs_of_other_versions).find(|entry| fix.ends(&entry.bug)).cloned();
+            ListedFix { url: known_fixes.url(&fix), bug, fix }
+        };
+        let fixes = fixes.into_iter().map(listed).collect();
         Ok(ProviderOverview {
             repository: self.directory().repository(&provider).map(Into::into),
             coverage: known_fixes.coverage(),
             imported_at: known_fixes.imported_at(),
-            fixes: fixes.into_iter().map(|fix| (fix.clone(), known_fixes.url(&fix))).collect(),
+            fixes,
             provider,
             types,
             focus,

@@ -34,6 +34,7 @@ async fn bundled_bugs_are_found_by_what_people_type() {
     let issue = "https://github.com/stackitcloud/terraform-provider-stackit/issues/602";
     for words in [
         "taints of ske node pools",
+        "stackit_ske_clustr taint",
         "module.a.stackit_ske_cluster.main[0] taint",
         "Stackit-602",
         "stackit#602",
