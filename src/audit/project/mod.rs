@@ -96,7 +96,7 @@ impl Project {
     pub fn narrow_to(&mut self, plan: &Plan, directory: &Directory) {
         let is_alone = self.roots.len() == 1;
         for root in &mut self.roots {
-            let is_planned = is_alone || matches!(root.name.as_str(), "" | ".");
+            let is_planned = is_alone || root.name == ".";
             let Some(uses) = &mut root.uses else { continue };
             let beyond = if is_planned {
                 plan.beyond(uses.values().flat_map(BTreeMap::values).flatten())
