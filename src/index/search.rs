@@ -32,6 +32,11 @@ pub struct Query {
     pub limit: usize,
 }
 
+impl Query {
+    pub const USUAL_PAGE: usize = 20;
+    pub const LARGEST_PAGE: usize = 100;
+}
+
 pub struct Found {
     pub total: usize,
     /// The page that was asked for: the best first or, without text, in the order of their ids.

@@ -4,6 +4,7 @@ mod answer;
 mod candidates;
 mod change_answer;
 mod changes;
+mod given;
 mod judged;
 mod leads;
 mod upstream;
@@ -14,8 +15,8 @@ use std::cell::OnceCell;
 
 pub use answer::{Answer, DiagnosticAnswer, FixLead, Match, Status};
 pub use change_answer::ChangeAnswer;
+pub use given::{Given, GivenVersion, InvalidVersions};
 pub use upstream::{Upstream, UpstreamHit, UpstreamStatus};
-pub use versions::{Given, GivenVersion};
 pub use wording::warnings;
 
 use self::answer::Cause;

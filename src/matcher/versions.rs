@@ -1,81 +1,11 @@
 //! Which version of each provider the user runs. The request's word wins, then the lock file's, then the paste's.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::str::FromStr;
+use std::collections::BTreeSet;
 
+use super::Given;
 use crate::paste::Hints;
 use crate::record::Directory;
-use crate::signature::Reading;
-use crate::terraform::{LockFile, Provider, Version};
-
-/// What the user said about versions, apart from the paste.
-#[derive(Debug, Default)]
-pub struct Given {
-    /// A version that does not say whose it is.
-    pub bare: Option<Version>,
-    pub by_provider: BTreeMap<Provider, Version>,
-    pub lock_file: Option<LockFile>,
-}
-
-/// `1.2.3`, or `NAMESPACE/TYPE=1.2.3`.
-#[derive(Debug, Clone)]
-pub struct GivenVersion {
-    pub provider: Option<Provider>,
-    pub version: Version,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct InvalidVersions(String);
-
-impl FromStr for GivenVersion {
-    type Err = InvalidVersions;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let invalid = |cause: &dyn std::error::Error| InvalidVersions(cause.to_string());
-        // In `>= 1.2` the sign follows no provider, and the version's own message explains it best.
-        let named = text.split_once('=').filter(|(provider, _)| provider.contains(char::is_alphabetic));
-        let (provider, version) = named.map_or((None, text), |(provider, version)| (Some(provider), version));
-        Ok(Self {
-            provider: provider.map(Provider::from_str).transpose().map_err(|cause| invalid(&cause))?,
-            version: version.trim().parse().map_err(|cause| invalid(&cause))?,
-        })
-    }
-}
-
-impl Given {
-    pub fn new(
-        versions: impl IntoIterator<Item = GivenVersion>,
-        lock_file: Option<LockFile>,
-    ) -> Result<Self, InvalidVersions> {
-        let mut given = Self { lock_file, ..Self::default() };
-        for GivenVersion { provider, version } in versions {
-            let earlier = match &provider {
-                Some(provider) => given.by_provider.insert(provider.clone(), version.clone()),
-                None => given.bare.replace(version.clone()),
-            };
-            if let Some(earlier) = earlier.filter(|earlier| *earlier != version) {
-                return Err(InvalidVersions(match provider {
-                    Some(provider) => format!("{provider} is given as both {earlier} and {version}"),
-                    None => format!(
-                        "both {earlier} and {version} are given; write each as NAMESPACE/TYPE=VERSION"
-                    ),
-                }));
-            }
-        }
-        Ok(given)
-    }
-
-    /// Whether the lock file or the paste has a provider of this name from a private registry.
-    pub fn is_private(&self, provider: &Provider, reading: &Reading) -> bool {
-        let locked =
-            self.lock_file.iter().flat_map(|lock| &lock.providers).filter(|locked| locked.is_private);
-        locked
-            .map(|locked| &locked.provider)
-            .chain(&reading.hints.private)
-            .any(|it| it.name() == provider.name())
-    }
-}
+use crate::terraform::{Provider, Version};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Source {
@@ -120,7 +50,9 @@ impl<'a> Versions<'a> {
         let given = self.given.iter().filter(|it| it.provider.agrees_with(provider));
         let pasted =
             self.hints.releases.of(unit).into_iter().filter(|it| it.provider.name() == provider.name());
-        let pasted = pasted.map(|it| (Source::Paste, self.directory.canonical(&it.provider), &it.version));
+        let source =
+            |it| if self.hints.releases.is_locked(unit, it) { Source::LockFile } else { Source::Paste };
+        let pasted = pasted.map(|it| (source(it), self.directory.canonical(&it.provider), &it.version));
         let given = given.map(|it| (it.source, it.provider.clone(), it.version));
         given.chain(pasted.filter(|(_, stated, _)| stated.agrees_with(provider))).collect()
     }

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use crate::catalog::CatalogError;
 use crate::curation::CurationError;
+use crate::matcher::InvalidVersions;
 use crate::paste::PasteError;
 use crate::service::ServiceError;
 use crate::store::StoreError;
@@ -91,6 +92,12 @@ impl IntoResponse for WebError {
 
 impl From<PasteError> for WebError {
     fn from(error: PasteError) -> Self {
+        Self::unprocessable(error)
+    }
+}
+
+impl From<InvalidVersions> for WebError {
+    fn from(error: InvalidVersions) -> Self {
         Self::unprocessable(error)
     }
 }

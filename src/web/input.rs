@@ -1,6 +1,5 @@
-//! Reads what pages and the API both take: optional fields, versions, lock files and searches.
+//! Reads what pages and the API both take: optional fields, searches, upgrades and lock files.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
@@ -12,14 +11,10 @@ use utoipa::IntoParams;
 use super::{App, Result, WebError};
 use crate::audit::{AuditReport, IgnoreList, Project};
 use crate::index::Query;
-use crate::matcher::{Given, GivenVersion};
+use crate::matcher::Given;
 use crate::record::BugId;
 use crate::service::{Advisor, Effort, ServiceError};
-use crate::terraform::{LockFile, Provider, Version};
-
-/// Real lock files are a few kilobytes.
-pub const LARGEST_LOCK_FILE: usize = 256 << 10;
-const LARGEST_PAGE: usize = 100;
+use crate::terraform::{Provider, Version};
 
 /// A blank field counts as absent, as a form sends it.
 pub fn optional<T: FromStr<Err: Display>>(name: &str, text: Option<&str>) -> Result<Option<T>> {
@@ -31,46 +26,6 @@ pub fn optional<T: FromStr<Err: Display>>(name: &str, text: Option<&str>) -> Res
 
 pub fn required<T: FromStr<Err: Display>>(name: &str, text: &str) -> Result<T> {
     optional(name, Some(text))?.ok_or_else(|| WebError::unprocessable(format!("{name} is missing")))
-}
-
-pub fn lock_file(text: Option<&str>) -> Result<Option<LockFile>> {
-    let parse = |text: &str| match text.len() > LARGEST_LOCK_FILE {
-        true => {
-            Err(WebError::unprocessable(format!("the lock file is larger than {LARGEST_LOCK_FILE} bytes")))
-        }
-        // A script that puts a file into JSON takes its byte order mark along.
-        false => LockFile::parse(&crate::text::decode(text.as_bytes()))
-            .map_err(|error| WebError::unprocessable(format!("the lock file can't be read: {error}"))),
-    };
-    text.filter(|text| !text.trim().is_empty()).map(parse).transpose()
-}
-
-pub fn versions(list: &str) -> impl Iterator<Item = &str> {
-    list.split([',', ';', '\n']).filter(|version| !version.trim().is_empty())
-}
-
-/// `versions` is one version, or a list of `NAMESPACE/TYPE=VERSION`.
-pub fn given(
-    versions: Option<&str>,
-    by_provider: &BTreeMap<String, String>,
-    lock: Option<&str>,
-) -> Result<Given> {
-    let mut given = Vec::new();
-    for version in self::versions(versions.unwrap_or_default()) {
-        given.push(
-            version
-                .trim()
-                .parse::<GivenVersion>()
-                .map_err(|error| WebError::unprocessable(error.to_string()))?,
-        );
-    }
-    for (provider, version) in by_provider {
-        let provider = Some(required("provider_versions", provider)?);
-        given.extend(
-            optional("provider_versions", Some(version))?.map(|version| GivenVersion { provider, version }),
-        );
-    }
-    Given::new(given, lock_file(lock)?).map_err(WebError::unprocessable)
 }
 
 #[derive(Debug, Default, Deserialize, IntoParams)]
@@ -108,7 +63,9 @@ impl Search {
             fixed: optional("fixed", self.fixed.as_deref())?,
             unreviewed: optional("unreviewed", self.unreviewed.as_deref())?,
             withdrawn: optional("withdrawn", self.withdrawn.as_deref())?.unwrap_or(false),
-            limit: optional("limit", self.limit.as_deref())?.unwrap_or(20).min(LARGEST_PAGE),
+            limit: optional("limit", self.limit.as_deref())?
+                .unwrap_or(Query::USUAL_PAGE)
+                .min(Query::LARGEST_PAGE),
             offset: optional("offset", self.offset.as_deref())?.unwrap_or(0),
         })
     }
@@ -168,10 +125,10 @@ impl App {
     /// Without a configuration, the bugs of every resource type are listed.
     pub(super) async fn audit(&self, lock: String, base: Option<String>) -> Result<AuditReport> {
         let audit = move |advisor: &Advisor| {
-            let lock =
-                lock_file(Some(&lock))?.ok_or_else(|| WebError::unprocessable("the lock file is empty"))?;
+            let lock = Given::parse_lock_file(Some(&lock))?
+                .ok_or_else(|| WebError::unprocessable("the lock file is empty"))?;
             let mut project = Project::of_lock_file(&lock, advisor.directory());
-            if let Some(base) = lock_file(base.as_deref())? {
+            if let Some(base) = Given::parse_lock_file(base.as_deref())? {
                 project.compare_with(&base, advisor.directory()).map_err(ServiceError::from)?;
             }
             Ok(advisor.audit(&project, &IgnoreList::default())?)

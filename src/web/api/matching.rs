@@ -14,10 +14,10 @@ use axum_extra::headers::{ContentType, HeaderMapExt, Mime};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::matcher::Answer;
+use crate::matcher::{Answer, Given};
 use crate::service::{Advisor, Effort};
 use crate::web::identity::Viewer;
-use crate::web::{Answered, Result, Shared, WebError, input};
+use crate::web::{Answered, Result, Shared, WebError};
 
 const USUAL_ANSWER: usize = 8 << 10;
 
@@ -71,7 +71,7 @@ pub async fn match_paste(
         let paste = if is_json { request.text.into() } else { body };
         let version = request.provider_version.or(query.provider_version);
         let by_provider = request.provider_versions.unwrap_or_default();
-        let given = input::given(version.as_deref(), &by_provider, request.lock_file.as_deref())?;
+        let given = Given::parse(version.as_deref(), &by_provider, request.lock_file.as_deref())?;
         Ok::<_, WebError>(
             match worker_app.answer(advisor, &paste, &given, request.upstream.or(query.upstream))? {
                 Answered::Wholly(answer) => ControlFlow::Break(json(&answer)?),

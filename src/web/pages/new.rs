@@ -11,13 +11,14 @@ use super::bug_form::BugForm;
 use super::edit::{EditPage, described};
 use super::{filters, form_page, page};
 use crate::curation::{Basis, Choice, CurationError};
+use crate::matcher::Given;
 use crate::record::{Bug, BugId};
 use crate::service::{Advisor, Effort, ServiceError};
 use crate::signature::Reading;
 use crate::terraform::head;
 use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
-use crate::web::input::{given, optional};
+use crate::web::input::optional;
 use crate::web::{App, Result, Shared, WebError};
 
 const LARGEST_ECHO: usize = 256 << 10;
@@ -71,7 +72,7 @@ pub async fn preview(
 
 fn draft_page(advisor: &Advisor, viewer: Viewer, form: &StartForm) -> Result<Response> {
     let reading = Reading::from_input(form.text.as_bytes())?;
-    let given = given(form.version.as_deref(), &Default::default(), None)?;
+    let given = Given::parse(form.version.as_deref(), &Default::default(), None)?;
     let choices = advisor.choices(&reading, &given)?;
     if !choices.is_empty() && form.together.is_none() {
         return Ok(page(&ChoicePage { viewer, choices }));

@@ -5,12 +5,12 @@ use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::header::CONTENT_TYPE;
 
 use crate::matcher::Given;
-use crate::paste::{PasteError, sieve};
+use crate::paste::{Input, PasteError, sieve};
 use crate::terraform::head;
 use crate::text::decode;
 use crate::web::admission::GAP;
 use crate::web::identity::text;
-use crate::web::{Result, WebError, input};
+use crate::web::{Result, WebError};
 
 /// Of a larger paste, only the parts that were read are sent back.
 const LARGEST_ECHO: usize = 256 << 10;
@@ -85,7 +85,8 @@ impl PasteForm {
     pub fn abridge(&mut self) {
         let mut excerpts = String::new();
         let is_large = self.text.len() > LARGEST_ECHO;
-        if is_large && sieve(self.text.as_bytes(), |excerpt| excerpts.push_str(excerpt)).is_ok() {
+        if is_large && sieve(self.text.as_bytes(), Input::Paste, |excerpt| excerpts.push_str(excerpt)).is_ok()
+        {
             self.text = excerpts;
         }
         if self.text.len() > LARGEST_EXCERPTS {
@@ -106,9 +107,9 @@ impl PasteForm {
                 bare => format!("{}={bare}", self.version_of),
             };
             self.provider_version =
-                input::versions(&self.provider_version).map(owned).collect::<Vec<_>>().join(", ");
+                Given::split(&self.provider_version).map(owned).collect::<Vec<_>>().join(", ");
         }
-        input::given(Some(&self.provider_version), &Default::default(), Some(&self.lock_file))
+        Ok(Given::parse(Some(&self.provider_version), &Default::default(), Some(&self.lock_file))?)
     }
 
     fn set(&mut self, name: &str, value: &str) {
@@ -132,7 +133,7 @@ impl Upload {
     }
 
     fn text(&self) -> Result<String> {
-        match sieve(&*self.content, |_| ()) {
+        match sieve(&*self.content, Input::Paste, |_| ()) {
             Ok(()) => Ok(decode(&self.content).into_owned()),
             Err(PasteError::Empty) => {
                 Err(WebError::unprocessable(format!("the file `{}` is empty", self.name)))

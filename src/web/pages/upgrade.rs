@@ -8,10 +8,11 @@ use serde::Deserialize;
 
 use super::{filters, form_page};
 use crate::audit::AuditReport;
+use crate::matcher::Given;
 use crate::render::Section;
 use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
-use crate::web::input::{LARGEST_LOCK_FILE, UpgradeQuery};
+use crate::web::input::UpgradeQuery;
 use crate::web::{App, Result, Shared, WebError};
 
 #[derive(Template)]
@@ -49,7 +50,7 @@ pub async fn audit(
 ) -> Response {
     let report = app.audit(form.lock_file.clone(), Some(form.base.clone())).await;
     for sent_back in [&mut form.lock_file, &mut form.base] {
-        sent_back.truncate(sent_back.floor_char_boundary(LARGEST_LOCK_FILE));
+        sent_back.truncate(sent_back.floor_char_boundary(Given::LARGEST_LOCK_FILE));
     }
     show(&app, viewer, UpgradeQuery::default(), form, Some(&report))
 }
