@@ -15,7 +15,7 @@ mod report;
 mod terragrunt;
 mod tree;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use auditor::Auditor;
 pub use ignore::IgnoreList;
@@ -60,4 +60,11 @@ fn read_file(path: &Path) -> Result<String, AuditError> {
 
 pub fn read_lock_file(path: &Path) -> Result<LockFile, AuditError> {
     LockFile::parse(&read_file(path)?).map_err(|error| AuditError::file(path, error))
+}
+
+/// The lock file of a run in `folder`. Terragrunt may have left it in its cache alone.
+pub fn find_lock_file(folder: &Path) -> Option<PathBuf> {
+    let lock_file_in = |folder: &Path| Some(folder.join(LOCK_FILE)).filter(|file| file.exists());
+    lock_file_in(folder)
+        .or_else(|| lock_file_in(&terragrunt::cache::working_folder(folder, &Default::default())?))
 }

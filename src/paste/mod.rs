@@ -27,7 +27,7 @@ pub use progress::{Action, Activity, Planned};
 pub use releases::Release;
 pub use repair::repair;
 pub use secrets::holds_credential;
-pub use sieve::{PasteError, sieve};
+pub use sieve::{Input, PasteError, sieve};
 pub use unit::NO_UNIT;
 
 /// A line without its prefix, and the unit that the prefix named.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::unit::NO_UNIT;
-use crate::terraform::{Provider, Version};
+use crate::terraform::{LockFile, Provider, Version};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Release {
@@ -15,6 +15,8 @@ pub struct Release {
 pub struct Releases {
     units: BTreeMap<String, Shown>,
     count: usize,
+    /// What the failed units' own lock files say, where the log is read beside them.
+    locked: BTreeMap<String, Vec<Release>>,
 }
 
 #[derive(Debug, Default)]
@@ -61,12 +63,27 @@ impl Releases {
         }
     }
 
+    pub fn lock(&mut self, unit: &str, lock_file: LockFile) {
+        let releases =
+            lock_file.providers.into_iter().map(|it| Release { provider: it.provider, version: it.version });
+        self.locked.insert(unit.into(), releases.collect());
+    }
+
+    pub fn has_locked_units(&self) -> bool {
+        !self.locked.is_empty()
+    }
+
+    pub fn is_locked(&self, unit: &str, release: &Release) -> bool {
+        self.locked.get(unit).is_some_and(|locked| locked.contains(release))
+    }
+
     /// Those that hold for an error of `unit`, the most credible first. One unit never speaks for
     /// another, but for an error that has lost its unit they all do, where they agree.
     pub fn of(&self, unit: &str) -> Vec<&Release> {
         let in_unit = |unit: &str| self.units.get(unit).into_iter().flat_map(|shown| &shown.releases);
         if unit != NO_UNIT {
-            return in_unit(unit).chain(in_unit(NO_UNIT)).collect();
+            let locked = self.locked.get(unit).into_iter().flatten();
+            return locked.chain(in_unit(unit)).chain(in_unit(NO_UNIT)).collect();
         }
         let mut agreed: BTreeMap<&Provider, Option<&Release>> = BTreeMap::new();
         for (_, shown) in self.units.iter().filter(|(name, _)| *name != NO_UNIT) {

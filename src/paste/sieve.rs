@@ -26,6 +26,14 @@ pub enum PasteError {
     Read(#[from] io::Error),
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Input {
+    /// What someone gave to be read. It may be a plan in JSON, or a mistake.
+    Paste,
+    /// Whatever a command prints. It is never refused, and never held whole.
+    Output,
+}
+
 /// The start and the end are always kept. That is all of most pastes, and where a fragment stands in the rest.
 const EDGE: usize = 32 << 10;
 /// What is kept after the last sign of an error.
@@ -85,22 +93,23 @@ fn openings_or(others: &[&'static str]) -> AhoCorasick {
 }
 
 /// Calls `excerpt` with the parts of `input` that are worth reading.
-pub fn sieve(input: impl Read, mut excerpt: impl FnMut(&str)) -> Result<(), PasteError> {
+pub fn sieve(input: impl Read, kind: Input, mut excerpt: impl FnMut(&str)) -> Result<(), PasteError> {
     let mut input = Stream::new(input);
     let mut unread = String::new();
     while unread.len() <= 2 * EDGE && !input.has_ended() {
         input.read_into(&mut unread)?;
     }
-    if is_binary(&unread) {
+    let is_paste = kind == Input::Paste;
+    if is_paste && is_binary(&unread) {
         return Err(PasteError::Binary);
     }
     // A plan in JSON is one value, and has to be read whole.
-    let is_json_plan = unread.len() > 2 * EDGE && is_start_of_json_plan(head(&unread, EDGE));
+    let is_json_plan = is_paste && unread.len() > 2 * EDGE && is_start_of_json_plan(head(&unread, EDGE));
     while is_json_plan && !input.has_ended() && unread.len() < LARGEST_JSON_PLAN {
         input.read_into(&mut unread)?;
     }
     if unread.len() <= 2 * EDGE || (is_json_plan && input.has_ended()) {
-        if unread.trim().is_empty() {
+        if is_paste && unread.trim().is_empty() {
             return Err(PasteError::Empty);
         }
         excerpt(&unread);
@@ -220,7 +229,7 @@ mod tests {
 
     fn kept(input: &[u8]) -> Result<String, PasteError> {
         let mut text = String::new();
-        sieve(input, |excerpt| text.push_str(excerpt)).map(|()| text)
+        sieve(input, Input::Paste, |excerpt| text.push_str(excerpt)).map(|()| text)
     }
 
     #[test]

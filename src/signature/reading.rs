@@ -10,9 +10,9 @@ use super::change::Changes;
 use super::names::Names;
 use super::{ChangeFinding, Finding, Occurrence, Signature};
 use crate::diagnostic::{Diagnostic, Kind};
-use crate::paste::{self, Block, Hints, Line, NO_UNIT, PasteError, Severity};
+use crate::paste::{self, Block, Hints, Input, Line, NO_UNIT, PasteError, Severity};
 use crate::plan;
-use crate::terraform::{Provider, ResourceAddress, Version};
+use crate::terraform::{LockFile, Provider, ResourceAddress, Version};
 
 /// Distinct errors past this are only counted.
 const MOST_FINDINGS: usize = 100;
@@ -39,7 +39,7 @@ pub struct Reading {
 
 /// A reading that is under way.
 #[derive(Default)]
-struct Reader {
+struct Reader<'a> {
     reading: Reading,
     names: Names,
     changes: Changes,
@@ -48,7 +48,11 @@ struct Reader {
     /// Text that counts only if no error turns up at all.
     unlabelled: Option<Located>,
     seen: HashSet<u64>,
+    lock_file_of: Option<LockFileOf<'a>>,
 }
+
+/// Finds the lock file of a unit, by the name that the log gives it.
+type LockFileOf<'a> = &'a dyn Fn(&str) -> Option<LockFile>;
 
 /// A diagnostic, and its unit.
 type Located = (Diagnostic, String);
@@ -63,8 +67,17 @@ impl Reading {
 
     /// Reads a user's input of any size and encoding.
     pub fn from_input(input: impl Read) -> Result<Self, PasteError> {
-        let mut reader = Reader::default();
-        paste::sieve(input, |excerpt| {
+        Self::beside_lock_files(input, Input::Paste, &|_| None)
+    }
+
+    /// The same where the units' lock files are at hand. Units fold only if they run the same version.
+    pub fn beside_lock_files(
+        input: impl Read,
+        kind: Input,
+        lock_file_of: LockFileOf<'_>,
+    ) -> Result<Self, PasteError> {
+        let mut reader = Reader { lock_file_of: Some(lock_file_of), ..Reader::default() };
+        paste::sieve(input, kind, |excerpt| {
             let hints = &mut reader.reading.hints;
             hints.holds_credential = hints.holds_credential || paste::holds_credential(excerpt);
             reader.absorb(excerpt);
@@ -123,7 +136,7 @@ fn take_plan(lines: &mut Vec<Line<'_>>, changes: &mut Changes) {
     }
 }
 
-impl Reader {
+impl Reader<'_> {
     fn absorb(&mut self, text: &str) {
         let rest = plan::json::read(text).map(|plans| self.absorb_json_plans(plans));
         let text = rest.as_deref().unwrap_or(text);
@@ -177,7 +190,20 @@ impl Reader {
         plans.rest
     }
 
+    fn consult_lock_file(&mut self, unit: &str) {
+        let Some(lock_file_of) = self.lock_file_of.filter(|_| unit != NO_UNIT) else { return };
+        if self.seen.len() < MOST_REMEMBERED
+            && first_time(&mut self.seen, unit)
+            && let Some(lock_file) = lock_file_of(unit)
+        {
+            let private = lock_file.providers.iter().filter(|locked| locked.is_private);
+            self.reading.hints.private.extend(private.map(|locked| locked.provider.clone()));
+            self.reading.hints.releases.lock(unit, lock_file);
+        }
+    }
+
     fn add(&mut self, diagnostic: Diagnostic, unit: &str) {
+        self.consult_lock_file(unit);
         let signature = Signature::of(&diagnostic);
         let fingerprint = signature.fingerprint();
         // Terragrunt prints each error three times, the last without its unit.
