@@ -61,6 +61,25 @@ impl Overlay {
         overlay
     }
 
+    /// Whole, and also one that is withdrawn or merged.
+    pub fn bug(&self, id: &BugId) -> Result<Option<Bug>> {
+        let row = match &mut self.state().database {
+            Some(Database { reader, runtime }) => runtime.block_on(reader.row(id))?,
+            None => None,
+        };
+        Ok(row.unwrap_or_else(|| self.bundle.record(id).map(|record| record.bug())))
+    }
+
+    /// Whole, and the withdrawn ones too.
+    pub fn unmerged_bugs(&self) -> Result<Vec<Bug>> {
+        let mut bugs: BTreeMap<_, _> =
+            self.bundle.records().map(|record| (record.bug_id(), Some(record.bug()))).collect();
+        if let Some(Database { reader, runtime }) = &mut self.state().database {
+            bugs.extend(runtime.block_on(reader.all_rows())?);
+        }
+        Ok(bugs.into_values().flatten().filter(|bug| bug.merged_into.is_none()).collect())
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -8,9 +8,12 @@ use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
 use super::remote::Server;
+use super::summary::Summary;
 use super::{Data, emit, emit_json, exit_code, note, text_style};
 use crate::audit::{AuditReport, IgnoreList, Plan, Project, read_lock_file};
+use crate::bundle::Bundle;
 use crate::render::{self, Style};
+use crate::service::{Advisor, Consulted};
 use crate::terraform::{Provider, Version};
 
 const INCOMPLETE: u8 = 3;
@@ -53,6 +56,8 @@ pub struct UpgradeArguments {
 struct Output {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    summary: Summary,
     /// List everything, instead of counting what is less sure or less near
     #[arg(long)]
     all: bool,
@@ -74,21 +79,20 @@ enum Format {
 }
 
 pub fn audit(arguments: AuditArguments, data: &Data) -> Result<ExitCode> {
-    let advisor = arguments.server.advisor(data)?;
-    let mut project = Project::read(&arguments.dir, advisor.directory())?;
+    let directory = Bundle::directory();
+    let mut project = Project::read(&arguments.dir, &directory)?;
     if let Some(plan) = &arguments.plan {
-        project.narrow_to(&Plan::read(plan)?, advisor.directory());
+        project.narrow_to(&Plan::read(plan)?, &directory);
     }
     if let Some(base) = &arguments.base {
-        project.compare_with(&read_lock_file(base)?, advisor.directory())?;
+        project.compare_with(&read_lock_file(base)?, &directory)?;
     }
     if let Some(revision) = &arguments.base_ref {
-        project.compare_with_revision(revision, advisor.directory())?;
+        project.compare_with_revision(revision, &directory)?;
     }
     let ignore = arguments.output.ignore_list(Some(&arguments.dir))?;
-    let report = advisor.audit(&project, &ignore)?;
-    drop(advisor);
-    let status = arguments.output.print(&report)?;
+    let report = arguments.server.consultant(data).ask(|advisor| advisor.audit(&project, &ignore))?;
+    let status = arguments.output.print(report)?;
     // Even without `--strict`, a project in which no version is known must not pass.
     if !arguments.output.strict {
         project.require_versions()?;
@@ -98,12 +102,10 @@ pub fn audit(arguments: AuditArguments, data: &Data) -> Result<ExitCode> {
 
 pub fn upgrade_check(arguments: UpgradeArguments, data: &Data) -> Result<ExitCode> {
     let UpgradeArguments { provider, from, to, dir, output, server } = arguments;
-    let advisor = server.advisor(data)?;
-    let project = dir.as_deref().map(|dir| Project::read(dir, advisor.directory())).transpose()?;
+    let project = dir.as_deref().map(|dir| Project::read(dir, &Bundle::directory())).transpose()?;
     let ignore = output.ignore_list(dir.as_deref())?;
-    let report = advisor.check_upgrade(&provider, [&from, &to], project.as_ref(), &ignore)?;
-    drop(advisor);
-    output.print(&report)
+    let check = |advisor: &Advisor| advisor.check_upgrade(&provider, [&from, &to], project.as_ref(), &ignore);
+    output.print(server.consultant(data).ask(check)?)
 }
 
 impl Output {
@@ -114,13 +116,16 @@ impl Output {
         Ok(file.as_deref().map(IgnoreList::read).transpose()?.unwrap_or_default())
     }
 
-    fn print(&self, report: &AuditReport) -> Result<ExitCode> {
+    fn print(&self, Consulted { found: mut report, caveat }: Consulted<AuditReport>) -> Result<ExitCode> {
+        report.problems.extend(caveat);
+        let report = &report;
         match self.format {
-            Format::Text => emit(&render::audit(report, text_style(), self.all))?,
+            Format::Text => emit(&render::audit(report, text_style(std::io::stdout()), self.all))?,
             Format::Markdown => emit(&render::audit(report, Style::Markdown, self.all))?,
             Format::Json => emit_json(report)?,
             Format::Sarif => emit_json(&render::sarif(report, self.all))?,
         }
+        self.summary.append(|| render::audit(report, Style::Markdown, self.all))?;
         // The other formats usually go to a file, where nobody would see these.
         if !matches!(self.format, Format::Text) {
             report.problems.iter().for_each(|problem| note(format_args!("warning: {problem}")));

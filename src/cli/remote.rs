@@ -1,30 +1,34 @@
 //! The flags that send a question to a team's server.
 
-use anyhow::Result;
 use clap::Args;
+use clap::builder::BoolishValueParser;
 
 use super::Data;
-use crate::service::{Advisor, Remote};
+use crate::service::{Address, Consultant, Fallback};
 
 #[derive(Args)]
 #[command(next_help_heading = "Server")]
 pub struct Server {
-    /// Ask this Terrata server instead of the local data; only scrubbed errors and versions are sent
+    /// Ask this Terrata server instead of the local data; of a log, only scrubbed errors and versions are sent
     #[arg(long, env = "TERRATA_SERVER", value_name = "URL")]
     server: Option<String>,
     /// The token for that server
     #[arg(long, env = "TERRATA_TOKEN", hide_env_values = true)]
     token: Option<String>,
+    /// Use the local data if that server is down, and say so. `run` always does
+    #[arg(long, env = "TERRATA_FALLBACK", value_parser = BoolishValueParser::new())]
+    fallback: bool,
 }
 
 impl Server {
-    /// One that asks the server, if there is one, and else the local data.
-    pub fn advisor(self, data: &Data) -> Result<Advisor> {
-        // CI systems set an unset secret to the empty string, so that counts as none.
-        let [server, token] = [self.server, self.token].map(|setting| setting.filter(|it| !it.is_empty()));
-        Ok(match server {
-            Some(server) => Advisor::asking(Remote::new(&server, token)?),
-            None => Advisor::local(&data.settings())?,
-        })
+    pub fn consultant(&self, data: &Data) -> Consultant {
+        // CI systems put the empty string in place of a secret that is not set.
+        let [server, token] =
+            [&self.server, &self.token].map(|setting| setting.clone().filter(|it| !it.is_empty()));
+        Consultant {
+            settings: data.settings(),
+            server: server.map(|url| Address { url, token }),
+            fallback: if self.fallback { Fallback::InAnOutage } else { Fallback::Never },
+        }
     }
 }

@@ -14,7 +14,7 @@ use crate::record::Directory;
 use crate::signature::ALGORITHM;
 use crate::store::{Found, Position, Store};
 
-const WRITER_MEMORY: usize = 32 << 20;
+pub const WRITER_MEMORY: usize = 32 << 20;
 /// Segments below this size are merged with each other, so that an edit never rewrites a large one.
 const SMALL_SEGMENT: u32 = 200;
 

@@ -14,10 +14,10 @@ use tantivy::{
 };
 
 use super::fields::Fields;
-use super::published::Published;
+use super::published::{Published, WRITER_MEMORY};
 use crate::bundle::Bundle;
 use crate::catalog::{Knowledge, Result};
-use crate::record::{Directory, Entry, Key};
+use crate::record::{Bug, Directory, Entry, Key};
 use crate::store::{ImportedFixes, Position, Store};
 use crate::terraform::Provider;
 
@@ -66,35 +66,52 @@ impl Snapshot {
         directory: &Arc<Directory>,
         previous: Option<&Self>,
     ) -> Result<Self> {
-        let reader = published.index.reader_builder().reload_policy(ReloadPolicy::Manual);
-        let searcher = reader.doc_store_cache_num_blocks(CACHED_BLOCKS).try_into()?.searcher();
-        let (fields, _) = Fields::new();
-        let filings = searcher.segment_readers().iter().map(|segment| segment.inverted_index(fields.keys));
-
-        let mut imported_fixes = previous.map(|previous| previous.imported_fixes.clone()).unwrap_or_default();
+        let mut snapshot = Self::of_index(&published.index, store.bundle(), Arc::clone(directory))?;
+        snapshot.position = published.manifest.position.clone();
+        if let Some(previous) = previous {
+            snapshot.entries = Arc::clone(&previous.entries);
+            snapshot.imported_fixes = previous.imported_fixes.clone();
+        }
         for fixes in
             store.fixes_imported_since(previous.map_or(-1, |previous| previous.position.revision)).await?
         {
-            imported_fixes.insert(fixes.provider.clone(), fixes);
+            snapshot.imported_fixes.insert(fixes.provider.clone(), fixes);
         }
-        let mut providers = count_bugs(&searcher, fields.provider)?;
-        for provider in store.bundle().providers_with_fixes().chain(imported_fixes.keys().cloned()) {
-            providers.entry(provider).or_default();
+        for provider in store.bundle().providers_with_fixes().chain(snapshot.imported_fixes.keys().cloned()) {
+            snapshot.providers.entry(provider).or_default();
         }
+        Ok(snapshot)
+    }
 
-        let new_cache = || {
-            Arc::new(Cache::with_weighter((CACHED_BYTES / USUAL_RECORD) as usize, CACHED_BYTES, ByRecordSize))
-        };
+    /// An index in memory, for a command's one search.
+    pub fn of_bugs(bugs: Vec<Bug>, directory: Arc<Directory>) -> Result<Self> {
+        let (fields, builder) = Fields::new();
+        let index = builder.create_in_ram()?;
+        let mut writer = index.writer_with_num_threads(1, WRITER_MEMORY)?;
+        for bug in bugs {
+            writer.add_document(fields.document(bug, &directory))?;
+        }
+        writer.commit()?;
+        Ok(Self::of_index(&index, Bundle::new(false), directory)?)
+    }
+
+    fn of_index(index: &tantivy::Index, bundle: Bundle, directory: Arc<Directory>) -> tantivy::Result<Self> {
+        let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual);
+        let searcher = reader.doc_store_cache_num_blocks(CACHED_BLOCKS).try_into()?.searcher();
+        let (fields, _) = Fields::new();
+        let filings = searcher.segment_readers().iter().map(|segment| segment.inverted_index(fields.keys));
+        let entries =
+            Cache::with_weighter((CACHED_BYTES / USUAL_RECORD) as usize, CACHED_BYTES, ByRecordSize);
         Ok(Self {
-            position: published.manifest.position.clone(),
+            position: Position::default(),
             filings: filings.collect::<tantivy::Result<_>>()?,
+            providers: count_bugs(&searcher, fields.provider)?,
             searcher,
             fields,
-            entries: previous.map_or_else(new_cache, |previous| Arc::clone(&previous.entries)),
-            imported_fixes,
-            providers,
-            bundle: store.bundle(),
-            directory: Arc::clone(directory),
+            entries: Arc::new(entries),
+            imported_fixes: BTreeMap::new(),
+            bundle,
+            directory,
         })
     }
 

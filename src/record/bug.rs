@@ -126,6 +126,9 @@ pub struct Note {
 }
 
 impl Bug {
+    /// How far `merged_into` is followed. Imported records may go round in a circle.
+    pub const MOST_MERGES: usize = 20;
+
     pub fn new(id: BugId, provider: Provider, title: String) -> Self {
         Self {
             id,

@@ -13,7 +13,6 @@ use crate::curation::{Choice, Draft};
 use crate::matcher::{self, Answer, Given};
 use crate::record::Directory;
 use crate::signature::Reading;
-use crate::store::Settings;
 use crate::terraform::{Provider, Version};
 use crate::upstream::Access;
 
@@ -28,11 +27,6 @@ pub struct Advisor {
 impl Advisor {
     pub(super) fn new(knowledge: Arc<dyn Knowledge>, sightings: Option<Arc<Recorder>>) -> Self {
         Self { knowledge, remote: None, sightings }
-    }
-
-    /// Knows the bundle and, if there is one, the database. It makes and writes nothing.
-    pub fn local(settings: &Settings) -> Result<Self> {
-        Ok(Self::new(Arc::new(Overlay::open(settings)?), None))
     }
 
     /// Knows `bundle` alone.

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::workers::detached;
 use super::{Advisor, Effort, Result, Service, ServiceError};
 use crate::bundle::Bundle;
+use crate::diagnostic::Kind;
 use crate::index::{Found, Query, Snapshot};
 use crate::matcher::{self, Given};
-use crate::record::{BugId, Entry};
+use crate::record::{Bug, BugId, Entry};
 use crate::signature::Reading;
 use crate::store::StoredBug;
 use crate::terraform::Provider;
@@ -23,12 +26,34 @@ pub struct Shown {
     pub entry: Entry,
 }
 
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct SearchResult {
+    pub total: usize,
+    /// Best first.
+    pub bugs: Vec<Hit>,
+}
+
+/// A bug without its samples.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Hit {
+    #[serde(flatten)]
+    pub bug: Bug,
+    pub kind: Option<Kind>,
+}
+
 pub struct Freshness {
     pub bugs: usize,
     pub providers: usize,
     /// The date of the bundled data.
     pub edition: String,
     pub last_import: Option<Timestamp>,
+}
+
+impl From<Found> for SearchResult {
+    fn from(Found { total, entries, .. }: Found) -> Self {
+        let hits = entries.iter().map(|entry| Hit { bug: entry.bug.clone(), kind: entry.kinds().next() });
+        Self { total, bugs: hits.collect() }
+    }
 }
 
 impl Service {
@@ -43,6 +68,16 @@ impl Service {
     pub async fn bug(&self, id: &BugId) -> Result<StoredBug> {
         let (store, id) = (self.archive().store.clone(), id.clone());
         detached(async move || store.bug(&id).await?.ok_or(ServiceError::NoBug(id))).await
+    }
+
+    /// The bug that `id` stands for now, after any merges.
+    pub async fn kept_bug(&self, id: &BugId) -> Result<Bug> {
+        let mut bug = self.bug(id).await?.bug;
+        for _ in 0..Bug::MOST_MERGES {
+            let Some(into) = &bug.merged_into else { break };
+            bug = self.bug(into).await?.bug;
+        }
+        Ok(bug)
     }
 
     pub async fn show(&self, id: &BugId) -> Result<Shown> {

@@ -1,12 +1,14 @@
 //! Every use case, once. Handlers and commands only translate to and from these.
 //!
-//! An [`Advisor`] answers questions, and changes nothing. An [`Archive`] is the database, for the
-//! commands that write. A [`Service`] is a running instance: it has both, and keeps them in step.
+//! An [`Advisor`] answers questions, and changes nothing; a command reaches one through a [`Consultant`].
+//! An [`Archive`] is the database, for the commands that write.
+//! A [`Service`] is a running instance: it has both, and keeps them in step.
 
 mod advisor;
 mod archive;
 mod browse;
 mod changes;
+mod consultant;
 mod imports;
 mod inbox;
 mod instance;
@@ -20,14 +22,15 @@ mod workers;
 
 pub use advisor::Advisor;
 pub use archive::Archive;
-pub use browse::{Freshness, Shown};
+pub use browse::{Freshness, Hit, SearchResult, Shown};
 pub use changes::HistoryPage;
+pub use consultant::{Consultant, Consulted, Fallback};
 pub use imports::Import;
 pub use inbox::{Day, Inbox, Sighting};
 pub use instance::Service;
 pub use lint::Linter;
 pub use providers::{Focus, ProviderOverview, ProviderSummary};
-pub use remote::{Remote, RemoteError};
+pub use remote::{Address, Remote, RemoteError};
 pub use tracker::{Asker, Inquiries, Policy, Tracker};
 pub use workers::Effort;
 

@@ -1,12 +1,17 @@
-//! Asking a team's server. It is sent scrubbed errors, versions and provider names, and nothing else.
+//! Asking a team's server. It is sent scrubbed errors, versions, provider names and searches, and nothing else.
+
+use std::time::Duration;
 
 use reqwest::{RequestBuilder, StatusCode, Url};
 use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
 
+use super::SearchResult;
 use crate::audit::ProviderBugs;
+use crate::index::Query;
 use crate::matcher::{self, Answer, ChangeAnswer, DiagnosticAnswer, Given, Status, Upstream};
 use crate::paste::NO_UNIT;
+use crate::record::{Bug, BugId};
 use crate::root_cause;
 use crate::signature::Reading;
 use crate::terraform::{LockFile, Provider, Version};
@@ -25,6 +30,23 @@ pub enum RemoteError {
 
 type Result<T> = std::result::Result<T, RemoteError>;
 
+impl RemoteError {
+    /// A proxy answers for a server that is down.
+    pub fn is_outage(&self) -> bool {
+        match self {
+            Self::Unreachable { .. } => true,
+            Self::Refused { status, .. } => status.is_server_error(),
+            Self::Address(_) | Self::Malformed { .. } => false,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Address {
+    pub url: String,
+    pub token: Option<String>,
+}
+
 pub struct Remote {
     http: reqwest::Client,
     runtime: Runtime,
@@ -33,17 +55,20 @@ pub struct Remote {
 }
 
 impl Remote {
-    pub fn new(server: &str, token: Option<String>) -> Result<Self> {
+    pub fn new(Address { url: server, token }: &Address, patience: Duration) -> Result<Self> {
         let url = Url::parse(server)
             .ok()
             .filter(Url::has_host)
             .ok_or_else(|| RemoteError::Address(server.into()))?;
         let server = server.trim_end_matches('/');
         Ok(Self {
-            http: crate::http_client(&url).build().map_err(|error| unreachable(server, &error))?,
+            http: crate::http_client(&url)
+                .timeout(patience)
+                .build()
+                .map_err(|error| unreachable(server, &error))?,
             runtime: crate::small_runtime().map_err(|error| unreachable(server, &error))?,
             server: server.into(),
-            token,
+            token: token.clone(),
         })
     }
 
@@ -101,6 +126,30 @@ impl Remote {
         let (namespace, name) = (provider.namespace().unwrap_or("-"), provider.name());
         let query = fixes_after.map(|version| format!("?fixes_after={version}")).unwrap_or_default();
         self.send(self.http.get(format!("{}/api/v1/providers/{namespace}/{name}{query}", self.server)))
+    }
+
+    pub(super) fn search(&self, query: &Query) -> Result<SearchResult> {
+        let fields = [
+            ("q", Some(query.text.clone())),
+            ("provider", query.provider.as_ref().map(Provider::to_string)),
+            ("limit", Some(query.limit.to_string())),
+            ("offset", Some(query.offset.to_string())),
+        ];
+        let given = fields.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        let fields = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
+        self.send(self.http.get(format!("{}/api/v1/bugs?{fields}", self.server)))
+    }
+
+    /// The server redirects a merged id.
+    pub(super) fn bug(&self, id: &BugId) -> Result<Option<Bug>> {
+        match self.send(self.http.get(format!("{}/api/v1/bugs/{id}", self.server))) {
+            Err(RemoteError::Refused { status: StatusCode::NOT_FOUND, detail, .. })
+                if detail.contains(id.as_str()) =>
+            {
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
     }
 
     fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {

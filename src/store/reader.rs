@@ -102,6 +102,22 @@ impl Reader {
         Ok(self.decoded(rows))
     }
 
+    pub async fn all_rows(&mut self) -> Result<Rows> {
+        if !self.has_keys {
+            return self.unfiled().await;
+        }
+        let query = sqlx::query_as(AssertSqlSafe(Row::select_current(self.engine)));
+        let rows = query.fetch_all(&mut self.connection).await?;
+        Ok(self.decoded(rows))
+    }
+
+    /// The row of this id, in any format.
+    pub async fn row(&mut self, id: &BugId) -> Result<Option<Option<Bug>>> {
+        let rows =
+            if self.has_keys { self.rows(std::slice::from_ref(id)).await? } else { self.unfiled().await? };
+        Ok(rows.into_iter().find(|(other, _)| other == id).map(|(_, bug)| bug))
+    }
+
     /// Those of the providers with this name, in any namespace.
     pub async fn imported_fixes(&mut self, name: &str) -> Result<Vec<ImportedFixes>> {
         fixes::named(&mut self.connection, self.engine, name).await

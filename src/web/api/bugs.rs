@@ -5,40 +5,20 @@ use axum::http::header::{ETAG, IF_MATCH};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Json};
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use crate::curation::{Basis, CurationError};
-use crate::diagnostic::Kind;
-use crate::index::Found;
-use crate::record::{Bug, Entry};
+use crate::record::Bug;
+use crate::service::SearchResult;
 use crate::store::StoredBug;
 use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
 use crate::web::input::{Id, Search};
 use crate::web::{Result, Shared, WebError};
 
-#[derive(Serialize, ToSchema)]
-pub struct SearchResult {
-    total: usize,
-    /// Best first.
-    bugs: Vec<Hit>,
-}
-
-/// A bug without its samples.
-#[derive(Serialize, ToSchema)]
-pub struct Hit {
-    #[serde(flatten)]
-    bug: Bug,
-    kind: Option<Kind>,
-}
-
 /// Search the bugs
 #[utoipa::path(get, path = "/api/v1/bugs", params(Search), responses((status = OK, description = "One page of the bugs found", body = SearchResult)))]
 pub async fn search(State(app): State<Shared>, Query(search): Query<Search>) -> Result<Json<SearchResult>> {
-    let Found { total, entries, .. } = app.service.search(search.query()?).await?;
-    let hit = |entry: &Entry| Hit { bug: entry.bug.clone(), kind: entry.kinds().next() };
-    Ok(Json(SearchResult { total, bugs: entries.iter().map(|entry| hit(entry)).collect() }))
+    Ok(Json(app.service.search(search.query()?).await?.into()))
 }
 
 /// Read one bug

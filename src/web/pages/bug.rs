@@ -12,6 +12,7 @@ use super::timeline::Timeline;
 use super::{filters, form_page};
 use crate::curation::{Action, Basis};
 use crate::record::{Bug, BugId, Certainty, Entry, Origin, State as IssueState, Verdict};
+use crate::render;
 use crate::service::{Effort, Shown};
 use crate::store::StoredBug;
 use crate::terraform::Version;
@@ -84,28 +85,13 @@ pub async fn show(
     let render = move |_: &_| {
         let (bug, refusal) = (&stored.bug, refusal.as_ref());
         let timeline = Timeline::of(bug.history(), version.as_ref());
-        let check = version.as_ref().map(|version| check(bug, version));
+        let check = version.as_ref().map(|version| render::verdict(bug, version));
         let typed_version = query.version;
         let page =
             BugPage { viewer, stored: &stored, bug, entry, typed_version, version, check, refusal, timeline };
         form_page(&page, refusal)
     };
     Ok(app.service.work(Effort::Light, render).await)
-}
-
-fn check(bug: &Bug, version: &Version) -> (Verdict, String) {
-    let verdict = bug.history().verdict(version);
-    let text = match verdict {
-        Verdict::Affected => format!("{version} is affected."),
-        Verdict::PossiblyAffected => format!("{version} may be affected: no source says either way."),
-        Verdict::Fixed if bug.fix_is_inferred() => {
-            format!("{version} has the change that is inferred to be the fix.")
-        }
-        Verdict::Fixed => format!("{version} has the fix."),
-        Verdict::NotYetIntroduced => format!("{version} is not affected: the bug came later."),
-        Verdict::Unknown => format!("Whether {version} is affected is not on record."),
-    };
-    (verdict, text)
 }
 
 pub async fn change(
