@@ -2,11 +2,17 @@
 
 mod audit;
 mod backup;
+mod browse;
 mod import;
 mod matching;
+mod mcp;
+mod parsing;
+mod question;
 mod records;
 mod remote;
+mod run;
 mod serve;
+mod summary;
 mod token;
 mod warnings;
 
@@ -27,11 +33,12 @@ use crate::store::Settings;
 
 const EXAMPLES: &str = "\
 Examples:
-  terrata serve                             Open http://127.0.0.1:8080 and paste an error
-  tofu apply 2>&1 | terrata match --tee     Explain a failed run as it happens
-  terrata audit .                           Known bugs at the locked provider versions
+  terrata run -- tofu apply     Run it, and explain it if it fails
+  terrata match ci.log          Explain a log
+  terrata serve                 Open http://127.0.0.1:8080 and paste an error
+  terrata audit .               Known bugs at the locked provider versions
 
-Any failure exits with status 2.";
+A failure of Terrata's own exits with status 2.";
 
 /// Paste a Terraform or OpenTofu error; get the known provider bug, its fix and its workarounds.
 #[derive(Parser)]
@@ -59,10 +66,18 @@ struct Data {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a command untouched and, if it fails, explain why on standard error; exits as the command does
+    Run(run::Arguments),
     /// Run the web service
     Serve(serve::Arguments),
     /// Find the known bugs behind an error or a log; exits 0 on a confident match and 1 on none
     Match(matching::Arguments),
+    /// Search the bugs; exits 1 if none is found
+    Search(browse::SearchArguments),
+    /// Print one bug; exits 1 if there is none of that id
+    Show(browse::ShowArguments),
+    /// Serve an agent over MCP, on standard input and output
+    Mcp(mcp::Arguments),
     /// Print each error of a file or standard input with names and values masked
     Scrub { file: Option<PathBuf> },
     /// List the known bugs at a project's locked provider versions; exits 1 if one affects it
@@ -100,7 +115,7 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
-    let Cli { data, command } = Cli::parse();
+    let Cli { data, command } = parsing::parse();
     // A server has its log instead.
     if !matches!(command, Command::Serve(_)) {
         warnings::show();
@@ -111,22 +126,30 @@ pub fn run() -> ExitCode {
         if is_closed_pipe {
             return ExitCode::SUCCESS;
         }
-        // Terrata's own errors already quote their source.
-        let mut causes: Vec<String> = error.chain().map(ToString::to_string).collect();
-        causes.dedup_by(|inner, outer| outer.contains(inner.as_str()));
-        note(format_args!("error: {}", causes.join(": ")));
+        report(&error);
         ExitCode::from(2)
     })
+}
+
+fn report(error: &anyhow::Error) {
+    // Terrata's own errors already quote their source.
+    let mut causes: Vec<String> = error.chain().map(ToString::to_string).collect();
+    causes.dedup_by(|inner, outer| outer.contains(inner.as_str()));
+    note(format_args!("error: {}", causes.join(": ")));
 }
 
 impl Command {
     fn run(self, data: &Data) -> Result<ExitCode> {
         match self {
+            Self::Run(arguments) => return Ok(run::run(arguments, data)),
+            Self::Search(arguments) => return browse::search(arguments, data),
+            Self::Show(arguments) => return browse::show(arguments, data),
             Self::Match(arguments) => return matching::run(arguments, data),
             Self::Audit(arguments) => return audit::audit(arguments, data),
             Self::UpgradeCheck(arguments) => return audit::upgrade_check(arguments, data),
             Self::Lint { paths } => return records::lint(&paths),
             Self::Serve(arguments) => serve::run(arguments, data)?,
+            Self::Mcp(arguments) => mcp::run(arguments, data)?,
             Self::Scrub { file } => matching::scrub(file.as_deref())?,
             Self::New(arguments) => records::new(arguments)?,
             Self::Import(arguments) => data.open(async |archive| import::import(arguments, archive).await)?,
@@ -196,15 +219,19 @@ fn emit(text: &str) -> io::Result<()> {
 }
 
 fn emit_json(value: &impl serde::Serialize) -> Result<()> {
-    Ok(emit(&printable_json(&(serde_json::to_string_pretty(value)? + "\n")))?)
+    Ok(emit(&json(value)?)?)
+}
+
+fn json(value: &impl serde::Serialize) -> Result<String> {
+    Ok(printable_json(&(serde_json::to_string_pretty(value)? + "\n")))
 }
 
 fn note(message: impl Display) {
     _ = writeln!(io::stderr(), "{}", printable(&message.to_string()));
 }
 
-fn text_style() -> Style {
-    if io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none() {
+fn text_style(output: impl IsTerminal) -> Style {
+    if output.is_terminal() && std::env::var_os("NO_COLOR").is_none() {
         Style::Terminal
     } else {
         Style::Plain
