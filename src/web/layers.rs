@@ -42,10 +42,10 @@ pub fn around_all(routes: Router<Shared>, app: &Shared) -> Router<Shared> {
     routes.layer(layers)
 }
 
-/// For forms that change something. Browsers name the origin of a form that they send.
+/// For forms that change something, and for MCP. Browsers name the origin of what they send.
 pub fn same_origin_only(routes: Router<Shared>) -> Router<Shared> {
     let csrf = CsrfLayer::new()
-        .with_rejection_response(|_| refusal(StatusCode::FORBIDDEN, "this form was sent from another site"));
+        .with_rejection_response(|_| refusal(StatusCode::FORBIDDEN, "this was sent from another site"));
     routes.route_layer(ServiceBuilder::new().map_request(with_public_host).layer(csrf))
 }
 

@@ -1,4 +1,4 @@
-//! HTTP: pages and the JSON API, both thin adapters over [`crate::service`].
+//! HTTP: pages, the JSON API and MCP, all thin adapters over [`crate::service`].
 
 mod admission;
 mod api;
@@ -8,6 +8,7 @@ mod guard;
 mod identity;
 mod input;
 mod layers;
+mod mcp;
 mod metrics;
 mod observe;
 mod operations;
@@ -104,6 +105,7 @@ fn router(app: &Shared) -> Router {
     // Browsers never attach a bearer token by themselves, and the forms that readers send change nothing.
     let routes = Router::new()
         .merge(guarded(Need::Role(Role::Reader), api.read.merge(pages::read()).merge(operations::metrics())))
+        .merge(same_origin_only(guarded(Need::Role(Role::Reader), mcp::routes())))
         .merge(guarded(Need::Role(Role::Editor), api.edit))
         .merge(same_origin_only(guarded(Need::Role(Role::Editor), pages::edit())))
         .merge(guarded(Need::Role(Role::Admin), api.admin))

@@ -11,7 +11,7 @@ use tracing::Instrument;
 
 use super::identity::{Viewer, text};
 use super::layers::REQUEST_ID;
-use super::{Shared, WebError, pages};
+use super::{Shared, WebError, mcp, pages};
 
 pub async fn observe(State(app): State<Shared>, request: Request, next: Next) -> Response {
     let started = Instant::now();
@@ -24,7 +24,8 @@ pub async fn observe(State(app): State<Shared>, request: Request, next: Next) ->
     let mut response = next.run(request).instrument(tracing::info_span!("request", id)).await;
     if response.status().is_client_error() || response.status().is_server_error() {
         let return_to = uri.path_and_query().filter(|_| method.is_safe()).map_or("/", |it| it.as_str());
-        response = presented(response, (!uri.path().starts_with("/api/")).then_some(return_to)).await;
+        let is_page = !uri.path().starts_with("/api/") && uri.path() != mcp::PATH;
+        response = presented(response, is_page.then_some(return_to)).await;
     }
 
     let (status, elapsed) = (response.status().as_u16(), started.elapsed());
@@ -41,7 +42,9 @@ pub async fn observe(State(app): State<Shared>, request: Request, next: Next) ->
 
 /// Gives axum's own refusals the form of ours, and makes a page of any error outside the API.
 async fn presented(mut response: Response, page_at: Option<&str>) -> Response {
-    if text(response.headers(), &CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html")) {
+    // A page or a refusal of MCP's is already as its reader expects it.
+    let is_presented = |kind: &str| kind.starts_with("text/html") || kind.starts_with("application/json");
+    if text(response.headers(), &CONTENT_TYPE).is_some_and(is_presented) {
         return response;
     }
     let viewer: Viewer = response.extensions_mut().remove().unwrap_or_default();

@@ -7,6 +7,7 @@
 mod access;
 mod api;
 mod audit;
+mod browse;
 mod cli;
 mod curation;
 mod durability;
@@ -19,6 +20,7 @@ mod inbox;
 mod index;
 mod knowledge;
 mod limits;
+mod mcp;
 mod pages;
 mod pastes;
 mod plans;
@@ -26,6 +28,8 @@ mod projects;
 mod recipes;
 mod replicas;
 mod resilience;
+#[cfg(unix)]
+mod run;
 mod search;
 mod support;
 mod teamwork;
