@@ -77,7 +77,9 @@ fn mask_once(text: &str) -> String {
         let is_name = names(last, word) || (is_in_names && goes_on_naming(word));
         is_in_names =
             (is_name && !word.ends_with([':', ';', '.'])) || (is_in_names && ["and", "or"].contains(&word));
-        let masked = mask_word(word, is_name || labels(last, word));
+        let is_address =
+            word.contains('.') && matches!(&words[..], [.., state, of] if state == "state" && of == "of");
+        let masked = mask_word(word, is_name || is_address || labels(last, word));
         if masked != MASK || words.last().is_none_or(|last| last != MASK) {
             words.push(masked);
         }
@@ -300,6 +302,7 @@ mod tests {
                 "cluster unreachable: schema validation failed",
                 "cluster unreachable: schema validation failed",
             ),
+            ("The current state of acme_disk.payroll was created", "The current state of * was created"),
             (r#"cut "secret value"#, r#"cut "*""#),
         ] {
             assert_eq!(mask(text), masked);

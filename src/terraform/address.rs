@@ -96,7 +96,7 @@ impl ResourceAddress {
     /// Reads the address that `input` should start with. If it is damaged, settles for the first
     /// thing in the same word that looks like one, or for a bare resource type.
     pub fn salvage(input: &mut &str) -> Option<Self> {
-        let text = *input;
+        let text = input.trim_start();
         let word = super::head(text, SEARCH_WINDOW).split(", ").next().unwrap_or_default();
         let word = word.split(" to include").next().unwrap_or_default();
         let after_delimiter = word.match_indices(['.', '`', '\'', '"', '*']).map(|(at, _)| at + 1);
@@ -164,5 +164,7 @@ mod tests {
             let address = ResourceAddress::salvage(&mut &*text).unwrap();
             assert_eq!((address.resource_type.as_str(), address.text), ("acme_disk", None), "{text}");
         }
+        let spaced = ResourceAddress::salvage(&mut "  acme_disk.main, provider").unwrap();
+        assert_eq!(spaced.text.as_deref(), Some("acme_disk.main"));
     }
 }
