@@ -41,7 +41,7 @@ async fn fill_as_released(instance: &Instance, backup: &str, format: i64) {
 
 #[tokio::test]
 async fn a_teams_own_data_opens_whole() {
-    for (folder, format) in [("format-1", 1), ("format-1/bundled", 1), ("format-2", 2)] {
+    for (folder, format) in [("format-1", 1), ("format-1/bundled", 1), ("format-2", 2), ("format-3", 3)] {
         for instance in both_ways(folder, format).await {
             assert_eq!(instance.run("export").expect(0).stdout.as_bytes(), stored_by(folder, "export.jsonl"));
             assert_holds(&instance.run("token list").stdout, "curator\teditor");
@@ -54,6 +54,18 @@ async fn a_teams_own_data_opens_whole() {
             let inbox = server.get("/api/v1/inbox").bearer_auth(&token).value(200).await;
             assert_eq!(column(&inbox["sightings"], "path"), ["tier"]);
         }
+    }
+}
+
+#[tokio::test]
+async fn history_in_deltas_and_a_dismissed_error_open_whole() {
+    for instance in both_ways("format-3", 3).await {
+        let (server, token) = (instance.serve("").await, instance.token("editor"));
+        let history = server.get("/api/v1/bugs/acme-zone/changes").bearer_auth(&token).value(200).await;
+        assert_eq!(column(&history["changes"][0]["after"]["notes"], "text"), ["First.", "Second."]);
+        assert_eq!(column(&history["changes"][0]["before"]["notes"], "text"), ["First."]);
+        let inbox = server.get("/api/v1/inbox?dismissed=true").bearer_auth(&token).value(200).await;
+        assert_holds(column(&inbox["sightings"], "sample")[0], ".shape: was");
     }
 }
 
@@ -82,7 +94,7 @@ fn assert_edits_lie_over_the_bundle(instance: &Instance) {
 
 #[tokio::test]
 async fn a_teams_work_on_bundled_bugs_opens_whole_before_and_after_a_migration() {
-    for (folder, format) in [("format-1/bundled", 1), ("format-2", 2)] {
+    for (folder, format) in [("format-1/bundled", 1), ("format-2", 2), ("format-3", 3)] {
         for mut instance in both_ways(folder, format).await {
             instance.bundled = true;
             let before = instance.files();
