@@ -16,14 +16,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import peers
+import shapes
 from harness import best_of, free_port, load, median_seconds, megabytes, request, running, seconds_until_ready
 from synthetic import Defect, World
 
 BUGS, FEWER_BUGS, IMPORTED, PASTES = 100_000, 10_000, 20_000, 2000
-BUNDLED_ERROR = 'When applying changes to lxd_instance.a, provider "registry.terraform.io/terraform-lxd/lxd" produced an unexpected new value: .target: was cty.StringVal("@a"), but now cty.StringVal("b").\n'
-PLANNED_UPDATE = (
-    '  # acme_disk.a will be updated in-place\n  ~ resource "acme_disk" "a" {\n      ~ size = 1 -> 2\n    }\n'
-)
 # In the provider with the most bundled bugs and fixes, so that every kind of lead is looked for.
 UNRECORDED_ERRORS = [
     'When applying changes to aws_lambda_function.a, provider "registry.terraform.io/hashicorp/aws" produced an unexpected new value: .made_up[0].name: block count changed from 0 to 1.\n',
@@ -133,7 +130,7 @@ class Bench:
 
     def commands_on_the_bundle(self) -> None:
         (tofu,) = median_seconds(self.folder, 20, "tofu version", rounds=3)
-        for name, pastes, exit_status in [("known", [BUNDLED_ERROR], 0), ("unknown", UNRECORDED_ERRORS, 1)]:
+        for name, pastes, exit_status in [("known", [shapes.ERROR], 0), ("unknown", UNRECORDED_ERRORS, 1)]:
             match, scrub = self.against_scrub("--data-dir=nowhere", pastes, exit_status)
             timed_row(f"`match` with no data folder, {name} error, against `scrub`", match, scrub, high=3)
             timed_row("The same against `tofu version`", match, tofu, high=0.33)
@@ -146,39 +143,44 @@ class Bench:
             match, scrub = self.against_scrub("--bundled=false --data-dir=large", pastes, exit_status)
             timed_row(f"`match` with 100,000 imported bugs, {name} error, against `scrub`", match, scrub, high=5)
 
+    def peak_megabytes(self, command: str, feeder: str = "true") -> float:
+        timed = f"{feeder} | /usr/bin/time --quiet -f %M -o peak {command}"
+        subprocess.run(
+            timed, shell=True, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False
+        )
+        return int((self.folder / "peak").read_text()) * 1024 / 1e6
+
     def large_logs(self, match: str) -> None:
-        peaks = []
+        of_match, of_run = [], []
         for size in (50, 500):
-            self.world.write_log(self.folder / "trace.log", size, BUNDLED_ERROR)
-            timed = subprocess.run(
-                f"cat trace.log | /usr/bin/time -f %M {match}",
-                shell=True,
-                cwd=self.folder,
-                capture_output=True,
-                check=True,
-            )
-            peaks.append(int(timed.stderr.split()[-1]) * 1024 / 1e6)
+            self.world.write_log(self.folder / "trace.log", size, shapes.ERROR)
+            of_match.append(self.peak_megabytes(match, "cat trace.log"))
+            of_run.append(self.peak_megabytes(f"{self.binary} --data-dir=nowhere run -- cat trace.log missing"))
         ours, grep = median_seconds(self.folder, 5, f"cat trace.log | {match}", "cat trace.log | grep -c Error")
         row("`match` on a 500 MB log, against `grep -c Error`", f"{ours:.2f} : {grep:.2f} s", ours / grep, high=2)
-        row(
-            "Its peak memory, against a 50 MB log", f"{peaks[1]:.0f} : {peaks[0]:.0f} MB", peaks[1] / peaks[0], high=1.2
-        )
+        for measure, (small, large) in [
+            ("Its peak memory, against a 50 MB log", of_match),
+            ("The same for `run`", of_run),
+        ]:
+            row(measure, f"{large:.0f} : {small:.0f} MB", large / small, high=1.2)
 
-    def growth(self, match: str) -> None:
-        opening = BUNDLED_ERROR.split("cty.")[0]
-        shapes = {
-            "one huge line": ("Error: ", "word "),
-            "one huge value": (opening + 'cty.StringVal("', "word "),
-            "thousands of errors": ("", BUNDLED_ERROR),
-            "a plan of thousands of resources": ("", PLANNED_UPDATE),
-            "unclosed quotes": ("", opening + 'cty.StringVal("a\n'),
-            "unclosed brackets": (opening, "cty.ListVal([]cty.Value{"),
-        }
-        for name, (start, unit) in shapes.items():
-            for size in (800_000, 8_000_000):
-                self.file(f"{size}.log", start + unit * (size // len(unit)))
-            small, large = median_seconds(self.folder, 5, f"{match} 800000.log", f"{match} 8000000.log")
-            timed_row(f"8 MB against 0.8 MB: {name}", large, small, high=12)
+    def awkward_pastes(self, match: str) -> None:
+        """Each row is of the shape that does worst in it."""
+        self.file("ordinary.log", shapes.ORDINARY(8_000_000))
+        growth, slowness, memory = [], [], []
+        for name, shape in shapes.AWKWARD.items():
+            self.file("small.log", shape(800_000))
+            self.file("large.log", shape(8_000_000))
+            commands = [f"{match} {file}.log" for file in ("small", "large", "ordinary")]
+            small, large, ordinary = median_seconds(self.folder, 5, *commands)
+            growth.append((large / small, large, small, name))
+            slowness.append((large / ordinary, large, ordinary, name))
+            memory.append((self.peak_megabytes(commands[1]), name))
+        for yardstick, times, high in [("0.8 MB of it", growth, 12), ("8 MB of ordinary errors", slowness, 3)]:
+            _, ours, theirs, name = max(times)
+            timed_row(f"8 MB of the worst shape ({name}), against {yardstick}", ours, theirs, high)
+        peak, name = max(memory)
+        row(f"Peak memory for the worst shape ({name}), against 200 MB", f"{peak:.0f} MB", peak / 200, high=1)
 
 
 def main() -> None:
@@ -207,7 +209,7 @@ def main() -> None:
         bench.commands_on_the_bundle()
         match = f"{binary} --data-dir=nowhere match"
         bench.large_logs(match)
-        bench.growth(match)
+        bench.awkward_pastes(match)
 
 
 if __name__ == "__main__":

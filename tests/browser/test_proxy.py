@@ -79,7 +79,9 @@ def site(tmp_path_factory):
     flags = "--trusted-proxy 127.0.0.1 --user-header X-Forwarded-Email --group-role platform=editor --log warn"
     nginx = shutil.which("nginx") or "/usr/sbin/nginx"
     with (
-        subprocess.Popen([TERRATA, "serve", f"--listen=127.0.0.1:{ports['terrata']}", *flags.split()], env=env) as server,
+        subprocess.Popen(
+            [TERRATA, "serve", f"--listen=127.0.0.1:{ports['terrata']}", *flags.split()], env=env
+        ) as server,
         subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as proxy,
     ):
         try:
@@ -120,7 +122,9 @@ def test_the_proxy_names_the_user_and_nobody_else_can(site, context):
 
 def test_a_session_behind_tls_is_secure_and_a_form_outlives_it(site, context):
     ports, env = site
-    token = subprocess.check_output([TERRATA, "token", "create", "curator", "--role=editor"], env=env, text=True).strip()
+    token = subprocess.check_output(
+        [TERRATA, "token", "create", "curator", "--role=editor"], env=env, text=True
+    ).strip()
     page = context.new_page()
 
     def sign_in():
