@@ -1,4 +1,4 @@
-//! Terrata is a program: its interfaces are the command line, HTTP and its file formats.
+//! Terrata is a program: its interfaces are the command line, HTTP, MCP and its file formats.
 //! This library exists for its own binary, tests and fuzz targets, and promises nothing.
 
 mod advice;
