@@ -28,7 +28,7 @@ pub struct DayRow {
     pub answered: i64,
 }
 
-/// The most frequent sightings are kept, and the latest, so that a new one has time to become frequent.
+/// The most frequent sightings are kept, and the latest of the others, so that a new one has time to become frequent.
 const MOST_FREQUENT: i64 = 700;
 const MOST_RECENT: i64 = 300;
 const DAYS_KEPT: i64 = 366;
@@ -66,9 +66,11 @@ impl Store {
             .await?;
         }
         let trim = sqlx::query(
-            "DELETE FROM sightings
-             WHERE fingerprint NOT IN (SELECT fingerprint FROM sightings ORDER BY times DESC, last_seen DESC LIMIT $1)
-             AND fingerprint NOT IN (SELECT fingerprint FROM sightings ORDER BY last_seen DESC, times DESC LIMIT $2)",
+            "WITH frequent AS (SELECT fingerprint FROM sightings ORDER BY times DESC, last_seen DESC LIMIT $1),
+                  others AS (SELECT * FROM sightings WHERE fingerprint NOT IN (SELECT fingerprint FROM frequent)),
+                  recent AS (SELECT fingerprint FROM others ORDER BY last_seen DESC, times LIMIT $2)
+             DELETE FROM sightings
+             WHERE fingerprint IN (SELECT fingerprint FROM others EXCEPT SELECT fingerprint FROM recent)",
         );
         trim.bind(MOST_FREQUENT).bind(MOST_RECENT).execute(&mut *transaction).await?;
         sqlx::query("DELETE FROM daily_answers WHERE day < $1")

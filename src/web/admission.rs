@@ -87,12 +87,23 @@ impl Admission {
 
     pub async fn receive_from_stranger(&self, body: Body) -> Result<(Vec<u8>, Vec<SemaphorePermit<'_>>)> {
         let largest = LARGEST_STRANGERS_FORM.min(self.max_body);
-        let (bytes, permits) =
-            in_time(collect(&mut body.into_data_stream(), largest, &self.strangers_memory)).await?;
-        let too_large = || {
-            WebError::new(StatusCode::PAYLOAD_TOO_LARGE, "this form is too large to take before a sign-in")
-        };
-        Ok((bytes, permits.ok_or_else(too_large)?))
+        in_time(async {
+            let mut chunks = body.into_data_stream();
+            if let (bytes, Some(permits)) = collect(&mut chunks, largest, &self.strangers_memory).await? {
+                return Ok((bytes, permits));
+            }
+            let mut discarded = 0;
+            while discarded <= MOST_DISCARDED
+                && let Some(chunk) = next_chunk(&mut chunks).await?
+            {
+                discarded += chunk.len();
+            }
+            Err(WebError::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "this form is too large to take before a sign-in",
+            ))
+        })
+        .await
     }
 
     async fn refuse(&self, mut ends: Vec<u8>, mut rest: BodyDataStream) -> Result<Received<'_>> {
