@@ -3,12 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::{CurationError, Editor, Result, add, existing, refuse_if_merged};
-use crate::record::{Bug, BugId, FieldChange, Note, Range, Verdict};
-use crate::store::{StoredBug, Write};
+use crate::record::{Bug, BugId, Certainty, Evidence, FieldChange, Note, Range, Verdict};
+use crate::store::{Change, StoredBug, Write};
 use crate::terraform::Version;
 
 /// A longer chain is a loop, which only an import can make.
 const LONGEST_CHAIN: usize = 100;
+
+/// In the kept bug's history, the duplicate's id follows it.
+const MERGE_FROM: &str = "merge from ";
 
 /// What a merge would do to the bug that is kept.
 pub struct MergePreview {
@@ -35,11 +38,18 @@ impl MergePreview {
     }
 }
 
+impl Change {
+    /// The duplicate that it took in.
+    pub fn merged_from(&self) -> Option<BugId> {
+        self.action.strip_prefix(MERGE_FROM)?.parse().ok()
+    }
+}
+
 impl Editor<'_> {
     pub(super) async fn merge(&self, write: &mut Write, duplicate: Bug, into: &BugId) -> Result<()> {
         let kept = target(write, into).await?;
         check(&duplicate, &kept)?;
-        write.edit(&merged(&kept, &duplicate), self.name, &format!("merge from {}", duplicate.id)).await?;
+        write.edit(&merged(&kept, &duplicate), self.name, &format!("{MERGE_FROM}{}", duplicate.id)).await?;
         let hidden = Bug { merged_into: Some(into.clone()), ..duplicate };
         Ok(write.edit(&hidden, self.name, &format!("merge into {into}")).await?)
     }
@@ -47,13 +57,10 @@ impl Editor<'_> {
 
 fn check(duplicate: &Bug, kept: &Bug) -> Result<()> {
     refuse_if_merged(duplicate)?;
-    match () {
-        () if duplicate.id == kept.id => {
-            Err(CurationError::Refused("a bug can't be merged into itself".into()))
-        }
-        () if !kept.is_active() => Err(inactive(&kept.id)),
-        () => Ok(()),
+    if duplicate.id == kept.id {
+        return Err(CurationError::Refused("a bug can't be merged into itself".into()));
     }
+    if kept.is_active() { Ok(()) } else { Err(inactive(&kept.id)) }
 }
 
 /// Only an active bug can take another in, so redirects never form a loop.
@@ -97,8 +104,17 @@ pub(super) fn merged(kept: &Bug, duplicate: &Bug) -> Bug {
     // Another provider's version numbers mean nothing here.
     if kept.provider == duplicate.provider {
         join(&mut bug.seen_in, &duplicate.seen_in);
-        join(&mut bug.affected, &duplicate.affected);
+        let ranges: Vec<Range> =
+            duplicate.affected.iter().map(|range| closed_by_a_fix_of(kept, range)).collect();
+        join(&mut bug.affected, &ranges);
         bug.fix = bug.fix.or_else(|| duplicate.fix.clone().filter(|_| kept.history().newest_fix().is_none()));
+        if !ranges
+            .iter()
+            .filter_map(Range::fixed)
+            .all(|fixed| kept.affected.iter().any(|it| it.fixed() == Some(fixed)))
+        {
+            carry_doubt(&mut bug, duplicate);
+        }
     } else {
         left_over.extend(versions_in_words(duplicate));
     }
@@ -120,6 +136,26 @@ pub(super) fn merged(kept: &Bug, duplicate: &Bug) -> Bug {
         add(&mut bug.notes, Note { text, author: None });
     }
     bug
+}
+
+/// A duplicate that knows of no fix does not undo the kept bug's.
+fn closed_by_a_fix_of(kept: &Bug, range: &Range) -> Range {
+    let later_fixes =
+        kept.affected.iter().filter_map(Range::fixed).filter(|fixed| Some(*fixed) > range.introduced());
+    let fixed = range.fixed().or(later_fixes.min());
+    Range::new(range.introduced().cloned(), fixed.cloned()).unwrap_or_else(|_| range.clone())
+}
+
+/// A bug has one certainty for all its fix versions, so the weakest counts.
+pub(super) fn carry_doubt(bug: &mut Bug, duplicate: &Bug) {
+    if let Some(theirs) =
+        duplicate.fix.as_ref().filter(|_| duplicate.fix_is_inferred() && duplicate.provider == bug.provider)
+    {
+        bug.fix = Some(Evidence {
+            certainty: Certainty::Inferred,
+            ..bug.fix.take().unwrap_or_else(|| theirs.clone())
+        });
+    }
 }
 
 fn versions_in_words(bug: &Bug) -> Option<String> {

@@ -119,15 +119,20 @@ impl Editor<'_> {
             return Err(CurationError::Exists(bug.id));
         }
         basis.check(current.as_ref())?;
-        let was_merged_into = current.as_ref().and_then(|current| current.bug.merged_into.as_ref());
-        match &bug.merged_into {
-            Some(into) if was_merged_into != Some(into) => _ = merge::target(&mut write, into).await?,
-            _ => {}
+        let action = if current.is_some() { "edit" } else { "create" };
+        // `merged_into` means here what a merge and its revert mean, so that no error is left without its bug.
+        match current.map(|current| current.bug) {
+            None => check_new(&mut write, &bug).await?,
+            Some(current) if current.merged_into.is_none() => {}
+            Some(current) if current == bug => return existing(&mut write, &bug.id).await,
+            Some(current) if bug.merged_into.is_some() => refuse_if_merged(&current)?,
+            Some(current) => self.unmerge(&mut write, current, action).await?,
         }
-        if current.is_none() {
-            check_new(&mut write, &bug).await?;
+        let unmerged = Bug { merged_into: None, ..bug.clone() };
+        write.edit(&unmerged, self.name, action).await?;
+        if let Some(into) = &bug.merged_into {
+            self.merge(&mut write, unmerged, into).await?;
         }
-        write.edit(&bug, self.name, if current.is_some() { "edit" } else { "create" }).await?;
         finish(write, &bug.id).await
     }
 
@@ -163,7 +168,11 @@ impl Editor<'_> {
             Action::Approve | Action::Withdraw if bug.merged_into.is_some() => refuse_if_merged(&bug)?,
             Action::Approve => bug.unreviewed = false,
             Action::Withdraw => bug.withdrawn = true,
-            Action::Reinstate => (bug.withdrawn, bug.merged_into) = (false, None),
+            Action::Reinstate if bug.merged_into.is_some() => {
+                self.unmerge(&mut write, Bug { withdrawn: false, ..bug }, &name).await?;
+                return finish(write, id).await;
+            }
+            Action::Reinstate => bug.withdrawn = false,
             Action::Merge { into } if bug.merged_into.as_ref() == Some(&into) => {}
             Action::Merge { into } => {
                 self.merge(&mut write, bug, &into).await?;

@@ -1,5 +1,7 @@
 //! Taking back one change without losing a later one.
 
+use std::collections::BTreeSet;
+
 use super::merge::{self, merged};
 use super::{CurationError, Editor, Result, admitted_after, existing, refuse_if_merged};
 use crate::record::{Bug, BugId};
@@ -38,13 +40,22 @@ impl Editor<'_> {
             return Err(overtaken(write.history(&bug.id).await?, change.revision, field)?);
         }
         if reconciled.bug == bug {
-            return Err(nothing_to_revert(change.revision));
+            let (history, action) = (write.history(&bug.id).await?, action_for(change.revision));
+            let was_reverted = history.clone().flatten().any(|later| later.action == action);
+            return Err(match before.fields_unlike(&after).first().filter(|_| !was_reverted) {
+                Some(field) => overtaken(history, change.revision, field)?,
+                None => nothing_to_revert(change.revision),
+            });
         }
         if let Some(into) = reconciled.bug.merged_into.as_ref().filter(|_| bug.merged_into.is_none()) {
             merge::target(write, into).await?;
         }
-        let reverted = admitted_after(&bug, reconciled.bug)?;
-        Ok(write.edit(&reverted, self.name, &format!("revert {}", change.revision)).await?)
+        let reverted = if change.action == IMPORT {
+            reconciled.bug
+        } else {
+            following_upstream(write, &bug, reconciled.bug).await?
+        };
+        Ok(write.edit(&admitted_after(&bug, reverted)?, self.name, &action_for(change.revision)).await?)
     }
 
     async fn revert_move(&self, write: &mut Write, moved: Move) -> Result<()> {
@@ -54,37 +65,97 @@ impl Editor<'_> {
         match &moved.before.merged_into {
             _ if !is_latest => Err(nothing_to_revert(moved.revision)),
             Some(into) => self.merge(write, current, into).await,
-            None => self.unmerge(write, current, &format!("revert {}", moved.revision)).await,
+            None => self.unmerge(write, current, &action_for(moved.revision)).await,
         }
     }
 
     /// Restores `duplicate`, and takes what it brought out of each bug down the chain of merges.
-    async fn unmerge(&self, write: &mut Write, duplicate: Bug, action: &str) -> Result<()> {
+    pub(super) async fn unmerge(&self, write: &mut Write, duplicate: Bug, action: &str) -> Result<()> {
         let mut edits = vec![Bug { merged_into: None, ..duplicate.clone() }];
-        // A merged bug, and what is left of it; nothing, for the one that is restored.
-        let (mut source, mut remainder) = (duplicate, None::<Bug>);
-        while let Some(into) =
-            source.merged_into.clone().filter(|into| edits.iter().all(|seen| seen.id != *into))
-        {
-            let Some(merge) = last_move(write, &source.id).await? else { break };
-            let change = write.history(&into).await?.change(merge.revision)?;
-            let Some((before, after)) = change.map(|change| change.records()).transpose()?.flatten() else {
+        let mut link = Link { merged: duplicate, staying: None };
+        while let Some(next) = link.next(write).await? {
+            // An import can make a chain that goes round in a circle.
+            let Some(reduced) = next.staying.as_ref().filter(|it| edits.iter().all(|seen| seen.id != it.id))
+            else {
                 break;
             };
-            let brought = if source == merge.after { after } else { merged(&before, &source) };
-            let to_stay = remainder.map_or_else(|| before.clone(), |remainder| merged(&before, &remainder));
-            let to_stay = to_stay.keeping(&brought, &others_in(write, &into, &source.id).await?)?;
-            source = existing(write, &into).await?.bug;
-            // What an editor has since rewritten is the kept bug's own.
-            let reverted = source.reconciled(&brought, &to_stay)?.bug;
-            edits.push(reverted.clone());
-            remainder = Some(reverted);
+            let reduced = following_upstream(write, &next.merged, reduced.clone()).await?;
+            let left_empty = |_| {
+                CurationError::Overtaken(format!(
+                    "{} has since been edited, and would be left with nothing to match; give it a sample of its own first",
+                    next.merged.id
+                ))
+            };
+            edits.push(admitted_after(&next.merged, reduced).map_err(left_empty)?);
+            link = next;
         }
         for bug in &edits {
             write.edit(bug, self.name, action).await?;
         }
         Ok(())
     }
+}
+
+/// One bug of a chain of merges.
+struct Link {
+    /// As it is now.
+    merged: Bug,
+    /// The part of it that stays merged; none of the bug that is restored.
+    staying: Option<Bug>,
+}
+
+impl Link {
+    /// The bug that this one went into. `None` at the chain's end, and where no merge but an import hid it.
+    async fn next(&self, write: &mut Write) -> Result<Option<Self>> {
+        let Some(into) = &self.merged.merged_into else { return Ok(None) };
+        let Some(merge) = last_move(write, &self.merged.id).await? else { return Ok(None) };
+        let change = write.history(into).await?.change(merge.revision)?;
+        let Some((before, after)) = change.map(|change| change.records()).transpose()?.flatten() else {
+            return Ok(None);
+        };
+
+        let with_all = if self.merged == merge.after { after } else { merged(&before, &self.merged) };
+        let with_the_rest =
+            self.staying.as_ref().map_or_else(|| before.clone(), |staying| merged(&before, staying));
+        let others = others_in(write, into, &self.merged.id).await?;
+        let mut wanted = with_the_rest.keeping(&with_all, &others)?;
+        if with_all.fix_is_inferred() {
+            others.iter().for_each(|other| merge::carry_doubt(&mut wanted, other));
+        }
+        let kept = existing(write, into).await?.bug;
+        // What an editor has since rewritten is the kept bug's own.
+        Ok(Some(Self { staying: Some(kept.reconciled_by_item(&with_all, &wanted)?), merged: kept }))
+    }
+}
+
+fn action_for(revision: i64) -> String {
+    format!("revert {revision}")
+}
+
+/// A field that goes back to what the bundle or an import gave it is theirs again, and takes what they say now.
+async fn following_upstream(write: &mut Write, current: &Bug, reverted: Bug) -> Result<Bug> {
+    let Some(upstream) = write.layers(&current.id).await?.upstream() else { return Ok(reverted) };
+    let mut released = BTreeSet::new();
+    // The oldest change that has the value decides: it either found it there, or wrote it.
+    for change in write.history(&current.id).await? {
+        let change = change?;
+        // Such a bug is all the team's own, or has a source that may still hold a secret.
+        if ["create", "purge"].contains(&change.action.as_str()) {
+            return Ok(reverted);
+        }
+        let Some((before, after)) = change.records()?.filter(|_| change.action != IMPORT) else { continue };
+        let [unlike_before, unlike_after] = [&before, &after].map(|side| side.fields_unlike(&reverted));
+        for field in before.fields_unlike(&after) {
+            if !unlike_before.contains(&field) {
+                released.insert(field);
+            } else if !unlike_after.contains(&field) {
+                released.remove(&field);
+            }
+        }
+    }
+    let mut fields = current.fields_unlike(&reverted);
+    fields.retain(|field| released.contains(field));
+    Ok(reverted.with_fields_of(&upstream, &fields)?)
 }
 
 impl Move {
@@ -116,9 +187,7 @@ async fn last_move(write: &mut Write, id: &BugId) -> Result<Option<Move>> {
 async fn others_in(write: &mut Write, id: &BugId, leaving: &BugId) -> Result<Vec<Bug>> {
     let mut others = Vec::new();
     for change in write.history(id).await? {
-        let source =
-            change?.action.strip_prefix("merge from ").and_then(|source| source.parse::<BugId>().ok());
-        let Some(source) = source.filter(|source| source != leaving) else { continue };
+        let Some(source) = change?.merged_from().filter(|source| source != leaving) else { continue };
         others.extend(
             write.bug(&source).await?.map(|it| it.bug).filter(|it| it.merged_into.as_ref() == Some(id)),
         );

@@ -26,7 +26,7 @@ fn parse_toml(text: &str, warn: impl FnMut(String)) -> Result<Bug, ImportError> 
 /// Reads every line before anything is stored.
 pub fn parse(text: &str, mut warn: impl FnMut(String)) -> Result<Vec<Bug>, ImportError> {
     let mut bugs = Vec::new();
-    let mut first_seen = HashMap::new();
+    let (mut first_seen, mut spellings) = (HashMap::new(), HashMap::new());
     for (line, json) in (1..).zip(text.lines()).filter(|(_, json)| !json.trim().is_empty()) {
         let fault = |message: String| ImportError::Line { line, message };
         if !json.trim_start().starts_with('{') || json.trim() == "{" {
@@ -39,6 +39,13 @@ pub fn parse(text: &str, mut warn: impl FnMut(String)) -> Result<Vec<Bug>, Impor
         let bug = bug.admitted().map_err(|error| fault(error.to_string()))?;
         if let Some(earlier) = first_seen.insert(bug.id.clone(), line) {
             return Err(fault(format!("the id {} is already used on line {earlier}", bug.id)));
+        }
+        // Only a warning, since an earlier release's export may have such ids, and has to open whole.
+        if let Some(earlier) = spellings.insert(bug.id.as_str().to_ascii_lowercase(), line) {
+            warn(format!(
+                "line {line} ({}): the id differs only in case from that on line {earlier}",
+                bug.id
+            ));
         }
         bug.warnings().into_iter().for_each(|warning| warn(format!("line {line} ({}): {warning}", bug.id)));
         bugs.push(bug);

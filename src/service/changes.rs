@@ -81,11 +81,16 @@ impl Service {
     pub async fn bug_as_of(&self, id: &BugId, revision: i64) -> Result<Bug> {
         let (current, store, id) = (self.bug(id).await?.bug, self.archive().store.clone(), id.clone());
         detached(async move || {
-            let later = store
-                .history(&id)
-                .await?
-                .take_while(|it| !it.as_ref().is_ok_and(|it| it.revision <= revision));
-            let records = later.last().transpose()?.map(|first| first.records()).transpose()?.flatten();
+            let mut first_later = None;
+            for change in store.history(&id).await?.take_while(|it| !it.as_ref().is_ok_and(|it| it.revision <= revision)) {
+                // History no longer shows what the form was filled with, so a secret in it would count as typed.
+                if first_later.insert(change?).action == "purge" {
+                    let cause = "a secret was purged from this bug after you opened the form, which may still hold it; \
+                                 open Edit in a new tab, and copy your changes there";
+                    return Err(CurationError::Overtaken(cause.into()).into());
+                }
+            }
+            let records = first_later.map(|first| first.records()).transpose()?.flatten();
             Ok(records.map_or(current, |(before, _)| before))
         })
         .await

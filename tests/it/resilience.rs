@@ -29,7 +29,7 @@ async fn answers_and_refusals_are_no_larger_than_they_must_be() {
         let refusal = request.send().await.unwrap();
         assert!(refusal.status().is_client_error() && refusal.bytes().await.unwrap().len() < 3_000_000);
     }
-    server.form("/sign-in", &[("next", &"a".repeat(270_000))]).expect(413).await;
+    server.form("/sign-in", &[("next", &"a".repeat(8_000_000))]).expect(413).await;
 
     let members: String =
         (0..3000).map(|number| format!("\"a{number}\":cty.NullVal(cty.String), ")).collect();

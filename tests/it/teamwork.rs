@@ -248,3 +248,77 @@ async fn history_grows_with_its_changes_and_comes_in_pages() {
     assert_eq!((&last["changes"][4]["before"], &last["next"]), (&bug("size"), &Value::Null));
     assert_eq!(select(&team.page("/bugs/acme-size/changes").await, ".change, [rel=next]").len(), 21);
 }
+
+#[tokio::test]
+async fn a_reverted_field_follows_its_source_again() {
+    let team = Team::with(&[bug("size"), bug("zone")]).await;
+    team.set("acme-zone", json!({"summary": "Ours."})).await;
+    let edit = team.set("acme-zone", json!({"title": "Ours", "summary": "Ours, again."})).await;
+    let merge = team.merge("acme-size", "acme-zone").await;
+    let newer =
+        with(bug("zone"), json!({"title": "Newer", "summary": "Theirs.", "samples": [error("tier")]}));
+    team.instance.import(std::slice::from_ref(&newer)).expect(0);
+    team.revert("acme-zone", &merge, 200).await;
+    team.revert("acme-zone", &edit, 200).await;
+    assert_eq!(team.bug("acme-zone").await, with(newer, json!({"summary": "Ours."})));
+}
+
+#[tokio::test]
+async fn a_merge_keeps_a_known_fix_and_the_doubt_of_an_inferred_one() {
+    let fix = |certainty: &str| json!({"certainty": certainty, "evidence": "the changelog"});
+    let team = Team::with(&[
+        with(bug("size"), json!({"fix": fix("confirmed")})),
+        with(bug("tier"), json!({"affected": [{"introduced": "1.0.0"}]})),
+        with(
+            bug("zone"),
+            json!({"affected": [{"introduced": "4.0.0", "fixed": "4.2.0"}], "fix": fix("inferred")}),
+        ),
+    ])
+    .await;
+    let judged = async |version: &str| {
+        let found = team.server.ask(&error("size"), Some(version)).await["matches"][0].take();
+        format!("{} {}", found["verdict"], found["fix_certainty"]).replace('"', "")
+    };
+    team.merge("acme-tier", "acme-size").await;
+    assert_eq!([judged("1.1.0").await, judged("1.5.0").await], ["affected confirmed", "fixed confirmed"]);
+    let merge = team.merge("acme-zone", "acme-size").await;
+    assert_eq!(judged("4.1.0").await, "affected inferred");
+    team.revert("acme-size", &merge, 200).await;
+    assert_eq!(judged("4.1.0").await, "fixed confirmed");
+}
+
+#[tokio::test]
+async fn merged_into_in_a_record_is_a_merge_like_any_other() {
+    let bugs = [bug("size"), bug("zone")];
+    let team = Team::with(&bugs).await;
+    let put =
+        |changes: Value| team.server.put(&with(bug("size"), changes), &team.token).header("if-match", "*");
+    put(json!({"merged_into": "acme-zone"})).expect(200).await;
+    assert_eq!(team.best_match("size").await, "acme-zone");
+    put(json!({"merged_into": "acme-zone", "title": "Hidden"})).problem(409, "has been merged").await;
+    team.change("acme-size", json!({"action": "reinstate"}), 200).await;
+    assert_eq!(team.instance.export(), bugs);
+
+    let merge = team.merge("acme-size", "acme-zone").await;
+    team.set("acme-zone", json!({"samples": bug("size")["samples"]})).await;
+    assert_holds(&team.revert("acme-zone", &merge, 409).await.to_string(), "nothing to match");
+}
+
+#[tokio::test]
+async fn a_revert_names_the_change_that_rewrote_what_it_would_remove() {
+    let team = Team::with(&[bug("size")]).await;
+    let added = team.set("acme-size", json!({"notes": [{"text": "A tpyo."}]})).await;
+    let mended = team.set("acme-size", json!({"notes": [{"text": "A typo."}]})).await;
+    assert_holds(&team.revert("acme-size", &added, 409).await.to_string(), &format!("change {mended} "));
+}
+
+#[tokio::test]
+async fn a_form_that_was_open_during_a_purge_does_not_bring_the_secret_back() {
+    let team = Team::with(&[with(bug("size"), json!({"summary": "The key is hush-hush-hush."}))]).await;
+    let form = fields_of(&team.page("/bugs/acme-size/edit").await, "main form", &[("title", "Mine")]);
+    let purge = team.server.post("/api/v1/purges").bearer_auth(&team.token);
+    purge.json(&json!({"secret": "hush-hush-hush"})).expect(200).await;
+    let refused = team.send("/bugs/acme-size/edit", &borrowed(&form)).text(409).await;
+    assert_eq!(select(&refused, "[name=title]"), ["Mine"]);
+    assert!(!team.instance.stored().contains("hush-hush-hush"));
+}

@@ -96,7 +96,7 @@ pub async fn purge(
     let purged = app.service.purge(viewer.name(), form.secret.clone()).await;
     let done = |bugs: Vec<_>| {
         let message = match bugs.len() {
-            0 => "It was not found, so nothing was purged. Copy it exactly as a bug or its history shows it."
+            0 => "It was not found, so nothing was purged now. Unless it was purged before, copy it exactly as a bug or its history shows it."
                 .into(),
             count => format!(
                 "Purged from {}. Earlier backups still hold it, so rotate it too.",

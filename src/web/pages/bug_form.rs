@@ -1,7 +1,7 @@
 //! A bug as the fields of a form. Everything is text, so a refused form can be shown exactly as it was typed.
 
 use crate::record::{Bug, Certainty, Evidence, Note, Range, State, Workaround};
-use crate::signature::scrub_text;
+use crate::signature::{Signature, scrub_text};
 use crate::terraform::Version;
 use crate::web::input::{optional, required};
 use crate::web::{Result, WebError};
@@ -87,6 +87,16 @@ impl BugForm {
 
     /// The record that the form describes. What it has no field for comes from `base`.
     pub fn bug(&self, base: Option<&Bug>) -> Result<Bug> {
+        let typed = self.as_typed(base)?;
+        let Some(base) = base else {
+            return Ok(Bug { symptom: typed.signatures().iter().find_map(Signature::symptom), ..typed });
+        };
+        // A form tidies its texts, which must not count as an edit of those that nobody touched.
+        let untouched = Self::of(base).as_typed(Some(base)).unwrap_or_else(|_| base.clone());
+        base.with_fields_of(&typed, &untouched.fields_unlike(&typed)).map_err(WebError::unprocessable)
+    }
+
+    fn as_typed(&self, base: Option<&Bug>) -> Result<Bug> {
         let id = base.map_or_else(|| required("the id", self.get("id")), |base| Ok(base.id.clone()))?;
         let provider = required("the provider", self.get("provider"))?;
         let blank = Bug::new(id, provider, String::new());
@@ -174,8 +184,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn saving_a_form_vouches_for_no_fix_that_it_did_not_change() {
-        let record = r#"{"id": "a-1", "provider": "a/a", "title": "t", "affected": [{"fixed": "1.0.0"}]}"#;
+    fn saving_a_form_changes_and_vouches_for_nothing_that_was_not_touched() {
+        let record = r#"{"id": "a-1", "provider": "a/a", "title": "t", "summary": "s\n", "affected": [{"fixed": "1.0.0"}]}"#;
         let bug: Bug = serde_json::from_str(record).unwrap();
         assert_eq!(BugForm::of(&bug).bug(Some(&bug)).ok(), Some(bug));
     }
