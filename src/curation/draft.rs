@@ -66,12 +66,21 @@ impl Draft {
         self.bug.provider.as_str() == NO_PROVIDER
     }
 
-    /// For a sighting's sample. Some words of a message are masked in it, so a pattern stands in for them.
-    pub fn match_by_words(&mut self, reading: &Reading) {
+    /// For the sample of the sighting with this fingerprint. Where words of a message are masked in it, a pattern stands in for them.
+    pub fn match_by_words(&mut self, reading: &Reading, fingerprint: Option<&str>) {
         let mut signatures = reading.findings.iter().map(|finding| &finding.signature);
         let masked = signatures.find(|it| it.blame().is_some() && it.phrase().contains(MASK));
         self.bug.patterns.extend(masked.and_then(Pattern::of_words));
         self.bug.leads_only = self.bug.is_generic();
+        let is_lossy = reading
+            .findings
+            .first()
+            .zip(fingerprint)
+            .is_some_and(|(it, sighted)| it.fingerprint.to_string() != sighted);
+        if is_lossy && self.bug.patterns.is_empty() {
+            let doubt = "Perhaps not the error itself: the inbox left out a part that could be a user's. Paste the error as a sample to be sure";
+            self.will_match.push(doubt.into());
+        }
     }
 }
 

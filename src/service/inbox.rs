@@ -1,5 +1,6 @@
 //! The editors' work queue: the errors that found no match, and still find none.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -8,7 +9,7 @@ use utoipa::ToSchema;
 use super::{Advisor, Effort, Result, Service, ServiceError};
 use crate::diagnostic::Kind;
 use crate::matcher::{self, Given};
-use crate::record::Key;
+use crate::record::{Bug, Entry, Key};
 use crate::signature::{Reading, Signature, Symptom};
 use crate::store::{DayRow, SightingRow};
 
@@ -107,18 +108,29 @@ impl Advisor {
 
     /// The bugs that match its sample or have its very fingerprint, and are more than leads.
     fn answering(&self, row: &SightingRow, sample: &Reading) -> Result<Vec<String>> {
+        let filed_under =
+            |fingerprint: &str| self.knowledge.filed_under(Key::fingerprint(fingerprint), MOST_ALIKE);
+        let is_of_provider =
+            |bug: &Bug| row.provider.iter().flat_map(|it| it.parse()).all(|it| bug.provider.agrees_with(&it));
+        let mut alike = filed_under(&row.fingerprint)?;
+        alike.retain(|entry| !entry.bug.leads_only && is_of_provider(&entry.bug));
+
+        // Where the sample has lost part of the error, a bug made of it alone is of another error.
+        let lossy =
+            sample.findings.first().map(|it| it.fingerprint.to_string()).filter(|it| *it != row.fingerprint);
+        let mut accounted_for = lossy.as_deref().map(filed_under).transpose()?.unwrap_or_default();
+        accounted_for.retain(|entry| entry.bug.patterns.is_empty());
+        accounted_for.extend(alike.iter().cloned());
         let answer = matcher::answer(&*self.knowledge, sample, &Given::default())?;
-        let alike = self.knowledge.filed_under(Key::fingerprint(&row.fingerprint), MOST_ALIKE)?;
-        let alike = alike.iter().map(|entry| &entry.bug).filter(|bug| !bug.leads_only);
-        let of_provider = alike.filter(|bug| {
-            row.provider.iter().flat_map(|it| it.parse()).all(|it| bug.provider.agrees_with(&it))
-        });
-        Ok(answer
+        let others = answer
             .confident_matches()
-            .map(|found| &found.id)
-            .chain(of_provider.map(|bug| &bug.id))
-            .map(ToString::to_string)
-            .collect())
+            .filter(|found| accounted_for.iter().all(|entry| entry.bug.id != found.id));
+
+        // A near miss that gains a sample or a pattern is no longer the same one.
+        let in_its_state = |entry: &Arc<Entry>| {
+            format!("{}:{}", entry.bug.id, entry.signatures.len() + entry.bug.patterns.len())
+        };
+        Ok(alike.iter().map(in_its_state).chain(others.map(|found| found.id.to_string())).collect())
     }
 
     fn unanswered(&self, row: SightingRow) -> Result<Option<Sighting>> {

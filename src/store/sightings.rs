@@ -15,7 +15,7 @@ pub struct SightingRow {
     pub last_seen: i64,
     pub sample: Option<String>,
     pub repository: Option<String>,
-    /// Ids, separated by spaces.
+    /// The bugs that match the sample but did not match its error, separated by spaces.
     pub near_misses: Option<String>,
     pub dismissed_at: Option<i64>,
 }

@@ -52,6 +52,9 @@ async fn a_row_goes_only_when_its_error_is_answered() {
         .expect(201)
         .await;
     sight(&team, &error("config[\"limits\"]"), 1).await;
+    let both = json!({"samples": [error("config[\"source\"]"), error("config[\"limits\"]")]});
+    team.server.put(&with(bug("key"), both), &team.token).header("if-match", "*").expect(200).await;
+    assert_eq!(rows(&team, "").await, json!([]));
 }
 
 #[tokio::test]
@@ -83,7 +86,8 @@ async fn crashes_are_told_apart_and_rows_are_dismissed_or_looked_up() {
 #[tokio::test]
 async fn a_full_inbox_admits_a_new_error() {
     let team = Team::of(Instance::empty().await).await;
-    let old: Vec<String> = (0..1000).map(|number| format!("('v1-{number}', 'other', 5, 1)")).collect();
+    let now = jiff::Timestamp::now().as_second();
+    let old: Vec<String> = (0..1000).map(|number| format!("('v1-{number}', 'other', 5, {now})")).collect();
     team.instance
         .sql(&format!(
             "INSERT INTO sightings (fingerprint, kind, times, last_seen) VALUES {}",
@@ -92,5 +96,5 @@ async fn a_full_inbox_admits_a_new_error() {
         .await;
     team.server.ask(&error("size"), None).await;
     eventually(async || column(&rows(&team, "").await, "path").contains(&"size")).await;
-    assert!(rows(&team, "").await.as_array().unwrap().len() <= 1000);
+    assert_eq!(select(&team.page("/inbox").await, ".sightings li").len(), 1000);
 }

@@ -14,8 +14,6 @@ use crate::web::identity::Viewer;
 use crate::web::input::InboxQuery;
 use crate::web::{Result, Shared};
 
-const MOST_SHOWN: usize = 200;
-
 #[derive(Template)]
 #[template(path = "inbox.html")]
 struct InboxPage {
@@ -34,8 +32,7 @@ pub async fn show(
     Extension(viewer): Extension<Viewer>,
     Query(InboxQuery { dismissed }): Query<InboxQuery>,
 ) -> Result<Response> {
-    let Inbox { mut sightings, days } = app.service.inbox(dismissed).await?;
-    sightings.truncate(MOST_SHOWN);
+    let Inbox { sightings, days } = app.service.inbox(dismissed).await?;
     let total = Day {
         day: 0,
         asked: days.iter().map(|day| day.asked).sum(),

@@ -47,6 +47,8 @@ pub struct StartForm {
     together: Option<String>,
     /// Set when the text is a sighting's sample.
     sighting: Option<String>,
+    /// That sighting's.
+    fingerprint: Option<String>,
 }
 
 pub async fn start(Extension(viewer): Extension<Viewer>) -> Response {
@@ -79,7 +81,7 @@ fn draft_page(advisor: &Advisor, viewer: Viewer, form: &StartForm) -> Result<Res
     }
     let mut draft = advisor.draft(&reading, optional("the provider", form.provider.as_deref())?, &given)?;
     if form.sighting.is_some() {
-        draft.match_by_words(&reading);
+        draft.match_by_words(&reading, form.fingerprint.as_deref());
     }
     let mut fields = BugForm::of(&draft.bug);
     if draft.names_no_provider() {

@@ -94,7 +94,12 @@ fn answer_form(app: &App, advisor: &Advisor, form: &mut PasteForm) -> Result<Ans
     form.take_in_files()?;
     let given = form.given()?;
     let uncounted = form.is_sighting.then(|| advisor.uncounted());
-    app.answer(uncounted.as_ref().unwrap_or(advisor), form.text.as_bytes(), &given, form.upstream)
+    let mut answered =
+        app.answer(uncounted.as_ref().unwrap_or(advisor), form.text.as_bytes(), &given, form.upstream)?;
+    // A sighting's sample is of no run, and its address is made up.
+    let (Answered::Wholly(answer) | Answered::Partly(answer, _)) = &mut answered;
+    answer.rerun.take_if(|_| form.is_sighting);
+    Ok(answered)
 }
 
 fn paste_page(app: &App, viewer: Viewer, form: PasteForm, refusal: Option<&WebError>) -> Response {
