@@ -1,7 +1,7 @@
 //! Carries the command's output to where it would have gone, and into the transcript.
 
-use std::io::{self, ErrorKind, Read, Write};
-use std::process::{Command, Stdio};
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
@@ -11,80 +11,113 @@ use super::transcript::{Recorder, Stream};
 
 const PIECE: usize = 64 << 10;
 const PAUSE: Duration = Duration::from_millis(2);
-/// How long output is awaited once the command has ended. Only a process that it left behind can hold it open.
-const LONGEST_SILENCE: Duration = Duration::from_secs(1);
 
 pub struct Relays {
-    /// The command's standard output and standard error, until it has them.
-    ends: Option<[Stdio; 2]>,
+    /// The command's standard output and standard error, until it has started.
+    ends: Option<[PipeWriter; 2]>,
     running: Vec<Relay>,
 }
 
 struct Relay {
+    stream: Stream,
+    source: PipeReader,
     thread: JoinHandle<()>,
     /// Whether it waits for the command, and not for a slow reader of the output.
     is_idle: Arc<AtomicBool>,
 }
 
-/// What the relay reads, and twice the end that the command writes to.
-pub type Channel = (Box<dyn Read + Send>, [Stdio; 2]);
-
 impl Relays {
     pub fn start(recorder: &Recorder) -> io::Result<Self> {
-        let (source, [output, errors]) = channel(Stream::Output)?;
-        let mut running = vec![Relay::start(source, Stream::Output, recorder.clone())?];
+        let mut running = Vec::new();
+        let mut relayed = |stream| {
+            let (source, end) = channel(stream)?;
+            running.push(Relay::start(source, stream, recorder.clone())?);
+            io::Result::Ok(end)
+        };
+        let output = relayed(Stream::Output)?;
         // Only one channel keeps the two streams in the order in which they were written.
-        if outputs_are_one() {
-            return Ok(Self { ends: Some([output, errors]), running });
-        }
-        let (source, [errors, _]) = channel(Stream::Errors)?;
-        running.push(Relay::start(source, Stream::Errors, recorder.clone())?);
+        let errors = if outputs_are_one() { output.try_clone()? } else { relayed(Stream::Errors)? };
         Ok(Self { ends: Some([output, errors]), running })
     }
 
-    pub fn attach(&mut self, command: &mut Command) {
-        if let Some([output, errors]) = self.ends.take() {
-            command.stdout(output).stderr(errors);
+    pub fn attach(&self, command: &mut Command) -> io::Result<()> {
+        if let Some([output, errors]) = &self.ends {
+            command.stdout(output.try_clone()?).stderr(errors.try_clone()?);
+        }
+        Ok(())
+    }
+
+    /// Waits for the rest of the output of a command that has ended. Only a process that it left behind can hold
+    /// that open, and for that it waits `patience` in all.
+    pub async fn drain(&mut self, patience: Duration) {
+        self.ends = None;
+        let mut waited = Duration::ZERO;
+        while self.open().next().is_some() && waited < patience {
+            tokio::time::sleep(PAUSE).await;
+            if self.open().all(|relay| relay.is_idle.load(Ordering::Relaxed)) {
+                waited += PAUSE;
+            }
         }
     }
 
-    /// Waits for the rest of the output of a command that has ended.
-    pub async fn drain(&self) {
-        let mut silence = Duration::ZERO;
-        let open = || self.running.iter().filter(|relay| !relay.thread.is_finished());
-        while open().next().is_some() && silence < LONGEST_SILENCE {
-            tokio::time::sleep(PAUSE).await;
-            if open().all(|relay| relay.is_idle.load(Ordering::Relaxed)) {
-                silence += PAUSE;
-            }
+    fn open(&self) -> impl Iterator<Item = &Relay> {
+        self.running.iter().filter(|relay| !relay.thread.is_finished())
+    }
+}
+
+/// Whatever still writes must not meet a broken pipe: it may be Terraform, saving its state.
+impl Drop for Relays {
+    fn drop(&mut self) {
+        if self.ends.is_none() {
+            self.open().for_each(|relay| _ = relay.hand_over());
         }
     }
 }
 
 impl Relay {
-    fn start(mut source: Box<dyn Read + Send>, stream: Stream, recorder: Recorder) -> io::Result<Self> {
+    fn start(source: PipeReader, stream: Stream, recorder: Recorder) -> io::Result<Self> {
         let is_idle = Arc::new(AtomicBool::new(false));
-        let idleness = Arc::clone(&is_idle);
-        let thread = thread::Builder::new().spawn(move || {
-            let mut buffer = vec![0; PIECE];
-            loop {
-                idleness.store(true, Ordering::Relaxed);
-                let piece = match source.read(&mut buffer) {
-                    Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-                    // A pseudo-terminal ends with an error.
-                    Ok(0) | Err(_) => return,
-                    Ok(length) => &buffer[..length],
-                };
-                idleness.store(false, Ordering::Relaxed);
-                // If nobody reads the output any more, the command still has to finish.
-                _ = match stream {
-                    Stream::Output => pass_on(piece, &mut io::stdout().lock()),
-                    Stream::Errors => pass_on(piece, &mut io::stderr().lock()),
-                };
-                recorder.record(stream, piece);
-            }
-        })?;
-        Ok(Self { thread, is_idle })
+        let (input, idleness) = (source.try_clone()?, Arc::clone(&is_idle));
+        let thread = thread::Builder::new().spawn(move || relay(input, stream, &recorder, &idleness))?;
+        Ok(Self { stream, source, thread, is_idle })
+    }
+
+    /// Leaves a `cat` in its place, where no signal to the group reaches it.
+    fn hand_over(&self) -> io::Result<()> {
+        let mut cat = Command::new("cat");
+        cat.stdin(self.source.try_clone()?).stderr(std::process::Stdio::null());
+        if let Stream::Errors = self.stream {
+            cat.stdout(io::stderr());
+        }
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut cat, 0);
+        cat.spawn().map(drop)
+    }
+}
+
+fn relay(mut source: PipeReader, stream: Stream, recorder: &Recorder, is_idle: &AtomicBool) {
+    let (mut buffer, mut has_warned) = (vec![0; PIECE], false);
+    loop {
+        is_idle.store(true, Ordering::Relaxed);
+        let piece = match source.read(&mut buffer) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            // A pseudo-terminal ends with an error.
+            Ok(0) | Err(_) => return,
+            Ok(length) => &buffer[..length],
+        };
+        is_idle.store(false, Ordering::Relaxed);
+        let outcome = match stream {
+            Stream::Output => pass_on(piece, &mut io::stdout().lock()),
+            Stream::Errors => pass_on(piece, &mut io::stderr().lock()),
+        };
+        // Wherever its output can't go, the command still has to finish.
+        if let Some(error) =
+            outcome.err().filter(|error| error.kind() != ErrorKind::BrokenPipe && !has_warned)
+        {
+            tracing::warn!("some of the command's output is lost: {error}");
+            has_warned = true;
+        }
+        recorder.record(stream, piece);
     }
 }
 
@@ -107,18 +140,13 @@ pub fn pass_on(mut bytes: &[u8], destination: &mut impl Write) -> io::Result<()>
 }
 
 #[cfg(unix)]
-fn channel(stream: Stream) -> io::Result<Channel> {
-    super::terminal::stand_in_for(stream).or_else(|_| pipe())
+fn channel(stream: Stream) -> io::Result<(PipeReader, PipeWriter)> {
+    super::terminal::stand_in_for(stream).or_else(|_| io::pipe())
 }
 
 #[cfg(not(unix))]
-fn channel(_: Stream) -> io::Result<Channel> {
-    pipe()
-}
-
-fn pipe() -> io::Result<Channel> {
-    let (source, end) = io::pipe()?;
-    Ok((Box::new(source), [end.try_clone()?.into(), end.into()]))
+fn channel(_: Stream) -> io::Result<(PipeReader, PipeWriter)> {
+    io::pipe()
 }
 
 /// Whether standard output and standard error are the same terminal, pipe or file.

@@ -2,8 +2,7 @@
 //!
 //! It is nobody's controlling terminal: keys, Ctrl-C among them, still come from the real one.
 
-use std::fs::File;
-use std::io;
+use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::{AsFd, OwnedFd};
 use std::thread;
 
@@ -13,11 +12,10 @@ use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{OptionalActions, OutputModes, tcgetattr, tcgetwinsize, tcsetattr, tcsetwinsize};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::relay::Channel;
 use super::transcript::Stream;
 
 /// Fails if `stream` does not go to a terminal.
-pub fn stand_in_for(stream: Stream) -> io::Result<Channel> {
+pub fn stand_in_for(stream: Stream) -> io::Result<(PipeReader, PipeWriter)> {
     let real = match stream {
         Stream::Output => io::stdout().as_fd().try_clone_to_owned()?,
         Stream::Errors => io::stderr().as_fd().try_clone_to_owned()?,
@@ -35,7 +33,7 @@ pub fn stand_in_for(stream: Stream) -> io::Result<Channel> {
     tcsetattr(&theirs, OptionalActions::Now, &settings)?;
     tcsetwinsize(&theirs, tcgetwinsize(&real)?)?;
     follow_size(real, ours.try_clone()?)?;
-    Ok((Box::new(File::from(ours)), [theirs.try_clone()?.into(), theirs.into()]))
+    Ok((ours.into(), theirs.into()))
 }
 
 fn follow_size(real: OwnedFd, stand_in: OwnedFd) -> io::Result<()> {

@@ -23,6 +23,8 @@ const SPREAD: Duration = Duration::from_millis(200);
 pub struct Signals {
     listeners: Vec<(Signal, unix::Signal)>,
     witness: Option<Witness>,
+    /// Those that came while the command ran.
+    arrived: Vec<Signal>,
 }
 
 struct Witness {
@@ -42,12 +44,17 @@ fn listen(signal: Signal) -> io::Result<(Signal, unix::Signal)> {
 
 impl Signals {
     pub fn catch() -> io::Result<Self> {
-        Ok(Self { listeners: vec![listen(Signal::INT)?, listen(Signal::TERM)?], witness: Witness::start() })
+        Ok(Self {
+            listeners: vec![listen(Signal::INT)?, listen(Signal::TERM)?],
+            witness: Witness::start(),
+            arrived: Vec::new(),
+        })
     }
 
     pub async fn wait_for(&mut self, command: &mut Child) -> io::Result<ExitStatus> {
         // Not before the command has started: under `nohup` it has to inherit that these are ignored.
-        self.listeners.extend([Signal::HUP, Signal::QUIT].into_iter().flat_map(listen));
+        self.listeners
+            .extend([Signal::HUP, Signal::QUIT, Signal::USR1, Signal::USR2].into_iter().flat_map(listen));
         let Some(id) = command.id().and_then(|id| Pid::from_raw(id.cast_signed())) else {
             return command.wait().await;
         };
@@ -57,9 +64,23 @@ impl Signals {
                 () = self.deliver_next(id) => {}
             }
         };
-        // These were meant for the command.
+        // The signal that ended the command may still be on its way here.
+        if status.as_ref().is_ok_and(|status| status.signal().is_some()) {
+            sleep(SPREAD).await;
+        }
         self.take_pending();
         status
+    }
+
+    pub fn have_arrived(&self) -> bool {
+        !self.arrived.is_empty()
+    }
+
+    /// A shell stops a loop only if the command died of the interrupt, whatever its status.
+    pub fn end_like(self, status: ExitStatus) {
+        if status.signal() == Some(Signal::INT.as_raw()) && self.arrived.contains(&Signal::INT) {
+            _ = signal_hook::low_level::emulate_default_handler(Signal::INT.as_raw());
+        }
     }
 
     pub async fn next(&mut self) -> Signal {
@@ -71,6 +92,7 @@ impl Signals {
             signal = next_of(&mut self.listeners) => Some(signal),
             _ = end_of(&mut self.witness) => None,
         };
+        self.arrived.extend(first);
         let reached_the_group = match self.witness {
             Some(_) => self.has_witness_died().await,
             None => first == Some(Signal::INT) && io::stdin().is_terminal(),
@@ -95,7 +117,10 @@ impl Signals {
     }
 
     fn take_pending(&mut self) -> Vec<Signal> {
-        std::iter::from_fn(|| next_of(&mut self.listeners).now_or_never()).collect()
+        let pending: Vec<Signal> =
+            std::iter::from_fn(|| next_of(&mut self.listeners).now_or_never()).collect();
+        self.arrived.extend(&pending);
+        pending
     }
 }
 
