@@ -4,6 +4,7 @@ mod audit;
 mod backup;
 mod browse;
 mod import;
+mod invocation;
 mod matching;
 mod mcp;
 mod parsing;

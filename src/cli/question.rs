@@ -8,12 +8,13 @@ use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
 use super::import::GitHub;
+use super::invocation::Invocation;
 use super::remote::Server;
 use super::summary::Summary;
 use super::{json, note};
 use crate::audit::{find_lock_file, read_lock_file};
 use crate::matcher::{Answer, Given, GivenVersion};
-use crate::paste::{Input, PasteError};
+use crate::paste::{Input, NO_UNIT, PasteError};
 use crate::plan::ChangeAction;
 use crate::render::{self, Style};
 use crate::service::{Consultant, Consulted};
@@ -39,9 +40,8 @@ pub struct Question {
     github: GitHub,
     #[command(flatten)]
     pub server: Server,
-    /// Where Terraform or Terragrunt ran.
-    #[arg(skip = ".")]
-    pub folder: PathBuf,
+    #[arg(skip)]
+    pub invocation: Invocation,
     /// Settings that could not be used, which the answer owns up to.
     #[arg(skip)]
     pub complaints: Vec<String>,
@@ -57,10 +57,12 @@ enum Format {
 
 impl Question {
     pub fn read(&self, input: impl Read, kind: Input) -> Result<Reading, PasteError> {
-        Reading::beside_lock_files(input, kind, &|unit| match self.lock_file {
+        let mut reading = Reading::beside_lock_files(input, kind, &|unit| match self.lock_file {
             Some(_) => None,
-            None => nearby_lock_file(&self.folder.join(unit)),
-        })
+            None => nearby_lock_file(&self.invocation.folder_of(unit)),
+        })?;
+        self.invocation.complete(&mut reading.hints);
+        Ok(reading)
     }
 
     pub fn answer(&self, reading: &Reading, consultant: &Consultant) -> Result<Answer> {
@@ -128,7 +130,11 @@ impl Question {
 
     /// Where units have lock files of their own, that of the folder above them does not speak for them.
     fn usual_lock_file(&self, reading: &Reading) -> Option<LockFile> {
-        if reading.hints.releases.has_locked_units() { None } else { nearby_lock_file(&self.folder) }
+        if reading.hints.releases.has_locked_units() {
+            None
+        } else {
+            nearby_lock_file(&self.invocation.folder_of(NO_UNIT))
+        }
     }
 }
 

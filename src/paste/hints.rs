@@ -31,6 +31,8 @@ pub enum Driver {
 pub struct Hints {
     pub tool: Tool,
     pub driver: Option<Driver>,
+    /// Where the run was made, if that is known to be another folder than the user's.
+    pub folder: Option<String>,
     pub releases: Releases,
     pub progress: Progress,
     pub holds_credential: bool,

@@ -35,7 +35,7 @@ fn rerun(document: &mut Document, outlook: &Outlook) {
         document.item(&format!("{}{}", resources.unwrap_or_default(), reason.text), None);
     }
     let commands: Vec<_> =
-        outlook.commands.iter().map(|step| format!("# {}\n{}", step.purpose, step.command)).collect();
+        outlook.commands.iter().map(|step| format!("# {}\n{}", step.purpose, step.abridged())).collect();
     if !commands.is_empty() {
         document.code(&commands.join("\n"));
     }

@@ -104,11 +104,12 @@ fn fix(bug: &Bug, version: Option<&Version>) -> String {
 }
 
 fn in_words(range: &Range) -> String {
-    let start = range
-        .introduced()
-        .map_or("Its start is not known".into(), |version| format!("It starts in {version}"));
-    let end = range.fixed().map(|version| format!(", and it ends with {version}"));
-    format!("{start}{}.", end.unwrap_or_default())
+    match (range.introduced(), range.fixed()) {
+        (Some(start), Some(fix)) => format!("Introduced in {start}, and fixed in {fix}."),
+        (Some(start), None) => format!("Introduced in {start}."),
+        (None, Some(fix)) => format!("It is not known how long before {fix} it was introduced."),
+        (None, None) => "It is not known when it was introduced.".into(),
+    }
 }
 
 /// Whether `version` is affected, and the same in words.

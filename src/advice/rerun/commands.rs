@@ -1,5 +1,7 @@
 //! The commands that recover from a run, for the tool that the user ran.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -12,6 +14,18 @@ pub struct Command {
     pub purpose: String,
     /// Quoted for a POSIX shell, one line for each resource.
     pub command: String,
+}
+
+impl Command {
+    /// For where hundreds of lines would push the rest of the answer out.
+    pub fn abridged(&self) -> String {
+        const MOST_LINES: usize = 20;
+        let Some((end, _)) = self.command.match_indices('\n').nth(MOST_LINES - 1) else {
+            return self.command.clone();
+        };
+        let more = self.command.lines().count() - MOST_LINES;
+        format!("{}\n# … and {more} more, which the answer in JSON has", &self.command[..end])
+    }
 }
 
 /// Each step once, in the order of the fates, with a line for every resource that needs it.
@@ -48,12 +62,17 @@ fn line(step: &Step, fate: &Fate<'_>, hints: &Hints) -> String {
         Tool::Terraform => "terraform",
         Tool::OpenTofu => "tofu",
     };
-    match (hints.driver == Some(Driver::Terragrunt), fate.unit) {
-        (true, NO_UNIT) => format!("terragrunt run -- {arguments}"),
-        (true, unit) => format!("terragrunt run --working-dir={} -- {arguments}", shell_quoted(unit)),
-        (false, NO_UNIT) => format!("{tool} {arguments}"),
-        (false, unit) => format!("{tool} {arguments} # in {unit}"),
+    let unit = Some(fate.unit).filter(|unit| *unit != NO_UNIT);
+    if hints.driver == Some(Driver::Terragrunt) {
+        let parts = hints.folder.as_deref().into_iter().chain(unit);
+        let folder = parts.map(PathBuf::from).reduce(|folder, unit| folder.join(unit));
+        let folder =
+            folder.map(|folder| format!(" --working-dir={}", shell_quoted(&folder.to_string_lossy())));
+        return format!("terragrunt run{} -- {arguments}", folder.unwrap_or_default());
     }
+    let folder = hints.folder.as_ref().map(|folder| format!(" -chdir={}", shell_quoted(folder)));
+    let unit = unit.map(|unit| format!(" # in {unit}"));
+    format!("{tool}{} {arguments}{}", folder.unwrap_or_default(), unit.unwrap_or_default())
 }
 
 /// Single quotes are the one form that no character of an address escapes from.
