@@ -1,6 +1,6 @@
 //! `terrata match` and `terrata scrub`.
 
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Read};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -28,7 +28,12 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { file, tee, question }: Arguments, data: &Data) -> Result<ExitCode> {
-    let input = input(file.as_deref())?;
+    let input = input(file.as_deref()).inspect_err(|_| {
+        // As with `tee`, the file may have been meant for the output. What feeds this must still be read.
+        if tee && !io::stdin().is_terminal() {
+            _ = io::copy(&mut Tee(io::stdin()), &mut io::sink());
+        }
+    })?;
     if tee {
         pass_through(input, question, data);
         return Ok(ExitCode::SUCCESS);

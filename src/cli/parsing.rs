@@ -11,10 +11,7 @@ use super::{Cli, Command};
 /// Exits after `--help`, and on a mistake.
 pub fn parse() -> Cli {
     let words: Vec<OsString> = std::env::args_os().collect();
-    attempt(&words, &[]).unwrap_or_else(|error| {
-        let salvaged = without_options(&words, &error).and_then(|bare| salvage(&words, &bare, &error));
-        salvaged.unwrap_or_else(|| error.exit())
-    })
+    attempt(&words, &[]).unwrap_or_else(|error| salvage(words, &error).unwrap_or_else(|| error.exit()))
 }
 
 /// `ignored` are the flags whose variables are not read.
@@ -33,42 +30,37 @@ fn with_usable_variables(command: clap::Command, ignored: &[String]) -> clap::Co
         .mut_subcommands(|command| with_usable_variables(command, ignored))
 }
 
-/// The bare form of a command that has to go on. What feeds `--tee` is already running, whatever the mistake;
-/// but `run` starts nothing after a flag that it does not know, which may have been meant for the command.
-fn without_options(words: &[OsString], error: &clap::Error) -> Option<Vec<OsString>> {
-    let (options, command) =
-        words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
-    let has = |word: &str| options.iter().any(|option| option == word);
-    let is_of_a_value =
-        matches!(error.kind(), ErrorKind::InvalidValue | ErrorKind::ValueValidation | ErrorKind::InvalidUtf8);
-    if has("run") && is_of_a_value {
-        Some([&["terrata", "run"].map(OsString::from), command].concat())
-    } else {
-        (has("match") && has("--tee") && error.use_stderr())
-            .then(|| ["terrata", "match", "--tee"].map(OsString::from).into())
+/// For `run` and `match --tee`: leaves out one faulty flag or variable after the other, and notes each.
+fn salvage(mut words: Vec<OsString>, error: &clap::Error) -> Option<Cli> {
+    let has = |word: &str| words[..end_of_options(&words)].iter().any(|option| option == word);
+    let is_tee = has("match") && has("--tee");
+    if !error.use_stderr() || !(is_tee || has("run")) {
+        return None;
     }
-}
-
-/// Leaves out each faulty variable and, if that is not enough, every option.
-fn salvage<'a>(mut words: &'a [OsString], bare: &'a [OsString], error: &clap::Error) -> Option<Cli> {
-    let (mut ignored, mut complaints) = (Vec::new(), Vec::new());
-    let mut fault = Fault::of(error);
+    let (mut ignored, mut complaints, mut fault) = (Vec::new(), Vec::new(), Fault::of(error));
     let mut cli = loop {
-        complaints.push(unused_setting(fault.text));
-        match fault.flag.filter(|flag| !ignored.contains(flag)) {
-            Some(flag) => ignored.push(flag),
-            None if words != bare => {
+        complaints.push(unused_setting(&fault.text));
+        match fault.flag.clone().filter(|flag| !ignored.contains(flag)) {
+            // What feeds `--tee` is already running. `run` starts nothing, since the flag may be meant for the command.
+            _ if fault.is_unknown && !is_tee => return None,
+            Some(flag) => {
+                // Without a `--`, it is not known where the command's own flags start.
+                if is_tee || end_of_options(&words) < words.len() {
+                    remove_flag(&mut words, &flag, fault.takes_a_value);
+                }
+                ignored.push(flag);
+            }
+            None if is_tee => {
                 complaints.push("So no option on the command line was used.".into());
-                words = bare;
+                break attempt(&["terrata", "match", "--tee"].map(OsString::from), &ignored).ok()?;
             }
             None => return None,
         }
-        match attempt(words, &ignored) {
+        match attempt(&words, &ignored) {
             Ok(cli) => break cli,
             Err(error) => fault = Fault::of(&error),
         }
     };
-    complaints.dedup();
     match &mut cli.command {
         Command::Run(arguments) => arguments.question.complaints = complaints,
         Command::Match(arguments) => arguments.question.complaints = complaints,
@@ -77,17 +69,39 @@ fn salvage<'a>(mut words: &'a [OsString], bare: &'a [OsString], error: &clap::Er
     Some(cli)
 }
 
+fn end_of_options(words: &[OsString]) -> usize {
+    words.iter().position(|word| word == "--").unwrap_or(words.len())
+}
+
+fn remove_flag(words: &mut Vec<OsString>, name: &str, takes_a_value: bool) {
+    let command = words.split_off(end_of_options(words));
+    let (flag, mut awaits_value) = (format!("--{name}"), false);
+    words.retain(|word| {
+        let word = word.to_string_lossy();
+        let is_value = awaits_value && !word.starts_with("--");
+        awaits_value = takes_a_value && word == flag;
+        !is_value && word.split('=').next() != Some(&flag)
+    });
+    words.extend(command);
+}
+
 struct Fault {
     flag: Option<String>,
+    takes_a_value: bool,
+    is_unknown: bool,
     text: String,
 }
 
 impl Fault {
     fn of(error: &clap::Error) -> Self {
-        let usage = error.get(ContextKind::InvalidArg).map(ToString::to_string);
-        let flag = usage.as_ref().and_then(|usage| usage.strip_prefix("--")?.split(' ').next());
+        // As in `--format <FORMAT>`.
+        let usage = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
         let message = error.to_string();
-        let first_line = message.lines().next().unwrap_or_default();
-        Self { flag: flag.map(Into::into), text: first_line.trim_start_matches("error: ").into() }
+        Self {
+            flag: usage.strip_prefix("--").and_then(|usage| usage.split(' ').next()).map(Into::into),
+            takes_a_value: usage.contains('<'),
+            is_unknown: error.kind() == ErrorKind::UnknownArgument,
+            text: message.lines().next().unwrap_or_default().trim_start_matches("error: ").into(),
+        }
     }
 }

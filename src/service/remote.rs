@@ -50,6 +50,8 @@ pub struct Address {
 pub struct Remote {
     http: reqwest::Client,
     runtime: Runtime,
+    base: String,
+    /// As it is shown.
     server: String,
     token: Option<String>,
 }
@@ -59,14 +61,16 @@ impl Remote {
         let url = Url::parse(server)
             .ok()
             .filter(Url::has_host)
-            .ok_or_else(|| RemoteError::Address(server.into()))?;
-        let server = server.trim_end_matches('/');
+            .ok_or_else(|| RemoteError::Address(without_password(server)))?;
+        let base = server.trim_end_matches('/');
+        let server = &without_password(base);
         Ok(Self {
             http: crate::http_client(&url)
                 .timeout(patience)
                 .build()
                 .map_err(|error| unreachable(server, &error))?,
             runtime: crate::small_runtime().map_err(|error| unreachable(server, &error))?,
+            base: base.into(),
             server: server.into(),
             token: token.clone(),
         })
@@ -95,7 +99,7 @@ impl Remote {
             "lock_file": given.lock_file.as_ref().map(LockFile::to_hcl),
         });
         let known: Answer =
-            self.send(self.http.post(format!("{}/api/v1/match", self.server)).json(&question))?;
+            self.send(self.http.post(format!("{}/api/v1/match", self.base)).json(&question))?;
         for (at, local) in answer.diagnostics.iter_mut().enumerate() {
             let by_unit = known.diagnostics.iter().find(|it| it.units.contains(&neutral_unit(at)));
             // A server of another version may scrub differently, but keeps the order.
@@ -125,7 +129,7 @@ impl Remote {
     pub(super) fn bugs_of(&self, provider: &Provider, fixes_after: Option<&Version>) -> Result<ProviderBugs> {
         let (namespace, name) = (provider.namespace().unwrap_or("-"), provider.name());
         let query = fixes_after.map(|version| format!("?fixes_after={version}")).unwrap_or_default();
-        self.send(self.http.get(format!("{}/api/v1/providers/{namespace}/{name}{query}", self.server)))
+        self.send(self.http.get(format!("{}/api/v1/providers/{namespace}/{name}{query}", self.base)))
     }
 
     pub(super) fn search(&self, query: &Query) -> Result<SearchResult> {
@@ -137,12 +141,12 @@ impl Remote {
         ];
         let given = fields.into_iter().filter_map(|(name, value)| Some((name, value?)));
         let fields = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
-        self.send(self.http.get(format!("{}/api/v1/bugs?{fields}", self.server)))
+        self.send(self.http.get(format!("{}/api/v1/bugs?{fields}", self.base)))
     }
 
     /// The server redirects a merged id.
     pub(super) fn bug(&self, id: &BugId) -> Result<Option<Bug>> {
-        match self.send(self.http.get(format!("{}/api/v1/bugs/{id}", self.server))) {
+        match self.send(self.http.get(format!("{}/api/v1/bugs/{id}", self.base))) {
             Err(RemoteError::Refused { status: StatusCode::NOT_FOUND, detail, .. })
                 if detail.contains(id.as_str()) =>
             {
@@ -167,6 +171,12 @@ impl Remote {
             reply.json().await.map_err(|error| RemoteError::Malformed { server, cause: root_cause(&error) })
         })
     }
+}
+
+/// Messages end up in logs and in comments.
+fn without_password(url: &str) -> String {
+    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + "://".len()));
+    format!("{scheme}{}", rest.rsplit('@').next().unwrap_or_default())
 }
 
 fn unreachable(server: &str, error: &dyn std::error::Error) -> RemoteError {

@@ -1,7 +1,7 @@
 //! `terrata run` and `match --tee`, on pipes. `tests/clients/test_terminal.py` has terminals and OpenTofu.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, ChildStdout, Command};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
@@ -58,6 +58,9 @@ async fn a_run_with_nothing_to_explain_is_untouched() {
         "no-such-tofu could not be run",
     );
     instance.run("run -- ./error.txt").expect(126);
+    instance.write("bare", "echo $1");
+    Outcome::of(instance.program("chmod").args(["+x", "bare"]), b"").expect(0);
+    assert_eq!(instance.run("run -- ./bare word").expect(0).stdout, "word\n");
     assert_eq!(instance.run("run echo --format -- x").expect(0).stdout, "--format -- x\n");
 }
 
@@ -132,6 +135,15 @@ async fn no_setting_harms_the_run_or_costs_its_answer() {
     );
     assert_holds(&instance.pipe("match --tee --colour", error("size")).expect(0).stdout, "acme-size");
 
+    for faulty in ["--fallback=true", "--summary=", "--lock-file a --lock-file b", "--upstream --upstream"] {
+        let options = format!("--format json {faulty} --provider-version 1.3.0");
+        assert_eq!(
+            answer_of(&mut shell(&instance, &options, FAILS, ""))["diagnostics"][0]["provider_version"],
+            "1.3.0"
+        );
+    }
+    assert_eq!(instance.pipe("match --tee out.log", "Applying\n").expect(2).stdout, "Applying\n");
+
     instance.run("run --dry-run -- touch ran").fails_with("--dry-run");
     assert!(!instance.path("ran").exists());
 }
@@ -143,14 +155,35 @@ async fn without_its_server_or_database_the_answer_comes_from_the_bundle() {
     let taint = ".node_pools[0].taints[0].value: was null, but now cty.StringVal(\"\")";
     instance.write("error.txt", inconsistent("stackitcloud/stackit", "stackit_ske_cluster.a", taint));
     instance.write("my data?/terrata.db", "not a database, but long enough to be taken for one".repeat(20));
-    for (options, cause) in
-        [(format!("--server {}", dead_server()), "could not be reached"), (String::new(), "database")]
-    {
+    for (options, cause) in [
+        (format!("--server {}", dead_server().replace("//", "//user:hush@")), "could not be reached"),
+        (String::new(), "database"),
+    ] {
         let answer = answer_of(&mut shell(&instance, &format!("--format json {options}"), FAILS, ""));
         assert_eq!(answer["diagnostics"][0]["matches"][0]["id"], json!("stackit-602"));
         let warning = answer["warnings"][0].as_str().unwrap();
-        assert!(warning.contains("bundled data") && warning.contains(cause), "{warning}");
+        assert!(
+            warning.contains("bundled data") && warning.contains(cause) && !warning.contains("hush"),
+            "{warning}"
+        );
     }
+}
+
+#[tokio::test]
+async fn the_answers_commands_are_for_the_tool_and_the_state_that_ran() {
+    let instance = failing().await;
+    let first_command = |script: &str, arguments: &str| {
+        answer_of(&mut shell(&instance, "--format json", script, arguments))["rerun"]["commands"][0]["command"].take()
+    };
+    assert_eq!(
+        first_command(FAILS, "bin/tofu -chdir=infra apply"),
+        "tofu -chdir=infra untaint acme_disk.payroll"
+    );
+    let of_unit = "{ echo 'acme_disk.payroll: Creating...'; cat error.txt; } | sed 's|^|10:00:00.000 STDERR [a] tofu: |' >&2; exit 7";
+    assert_eq!(
+        first_command(of_unit, "terragrunt run --all --working-dir live apply"),
+        "terragrunt run --working-dir=live/a -- untaint acme_disk.payroll"
+    );
 }
 
 struct Running {
@@ -204,4 +237,31 @@ async fn the_command_outlasts_a_reader_that_leaves_and_is_not_kept_by_what_it_le
     input.write_all(b"yes\n").unwrap();
     assert_eq!(process.wait().unwrap().code(), Some(3));
     assert_eq!(std::fs::read_to_string(instance.path("done")).unwrap(), "yes\n");
+}
+
+#[tokio::test]
+async fn what_outlives_the_command_can_still_write() {
+    let instance = failing().await;
+    // The script dies of the signal at once. What it started takes its time, as Terraform does.
+    instance.write("tofu", "trap 'got=1' TERM; echo ready; until [ $got ]; do sleep 0.05; done; sleep 2; echo saved; touch unlocked");
+    let mut running = Running::start(shell(&instance, "", "sh tofu; echo next", ""));
+    assert_eq!(running.line(), "ready");
+    kill_process_group(Pid::from_child(&running.process), Signal::TERM).unwrap();
+    assert_eq!(running.process.wait().unwrap().code(), Some(143));
+    assert!(instance.path("unlocked").exists() && running.line() == "saved");
+
+    let mut running = Running::start(shell(&instance, "", "exec 3<&0; (read line <&3; echo $line) &", ""));
+    let mut input = running.process.stdin.take().unwrap();
+    assert!(running.process.wait().unwrap().success());
+    input.write_all(b"late\n").unwrap();
+    assert_eq!(running.line(), "late");
+}
+
+#[tokio::test]
+async fn an_interrupt_that_ends_the_command_ends_terrata_too() {
+    let instance = failing().await;
+    let mut running = Running::start(shell(&instance, "", "echo ready; exec sleep 600", ""));
+    assert_eq!(running.line(), "ready");
+    kill_process(Pid::from_child(&running.process), Signal::INT).unwrap();
+    assert_eq!(running.process.wait().unwrap().signal(), Some(Signal::INT.as_raw()));
 }
