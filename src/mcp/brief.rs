@@ -3,7 +3,9 @@
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
+use crate::advice::Outlook;
 use crate::audit::{AuditFinding, AuditReport};
+use crate::glob;
 use crate::matcher::{Answer, Status};
 use crate::record::Bug;
 use crate::render;
@@ -13,11 +15,11 @@ use crate::terraform::Version;
 /// Of errors, and of changes.
 const MOST_PROBLEMS: usize = 10;
 const MOST_ADDRESSES: usize = 10;
+const MOST_IN_RERUN: usize = 20;
 const MOST_LEADS: usize = 3;
 const MOST_BUGS: usize = 30;
 const LONGEST_TEXT: usize = 2000;
 
-/// `rerun` stays whole.
 pub fn answer(mut answer: Answer) -> Json {
     if answer.diagnostics.len() > MOST_PROBLEMS {
         answer.diagnostics.sort_by_key(|it| (it.status != Status::Known, it.status != Status::Unknown));
@@ -26,13 +28,26 @@ pub fn answer(mut answer: Answer) -> Json {
     answer.changes.sort_by_key(|change| !change.is_shown());
     let omitted_changes = answer.changes.split_off(MOST_PROBLEMS.min(answer.changes.len())).len();
     answer.upstreams_mut().flat_map(|upstream| &mut upstream.hits).for_each(|hit| hit.record = None);
+    let omitted_addresses = answer.rerun.as_mut().map_or(0, shorten_rerun);
 
     let mut brief = json!(answer);
+    if omitted_addresses > 0 {
+        brief["rerun"]["omitted_addresses"] = omitted_addresses.into();
+    }
     brief["omitted_changes"] = omitted_changes.into();
     for problems in ["diagnostics", "changes"] {
         items(&mut brief[problems]).for_each(shorten_problem);
     }
     brief
+}
+
+/// Every reason and step stays. Returns how many addresses are left out.
+fn shorten_rerun(rerun: &mut Outlook) -> usize {
+    rerun.commands.iter_mut().for_each(|step| step.command = step.abridged());
+    let cut = |addresses: &mut Vec<String>| addresses.split_off(addresses.len().min(MOST_IN_RERUN)).len();
+    cut(&mut rerun.tainted);
+    cut(&mut rerun.destroyed);
+    rerun.reasons.iter_mut().map(|reason| cut(&mut reason.resources)).sum()
 }
 
 /// Leaves out what the agent has just sent, the draft of a report, and the details of mere leads.
@@ -89,21 +104,36 @@ pub fn bug(bug: &Bug, version: Option<&Version>) -> Json {
     brief
 }
 
-pub fn upgrade(report: &AuditReport) -> Json {
-    let listed = |findings: &[AuditFinding], fields| {
-        Json::from_iter(findings.iter().take(MOST_BUGS).map(|it| only(it, fields)))
+pub fn upgrade(report: &AuditReport, resource_types: &[String], offset: usize) -> Json {
+    let mut brief = only(report, &["headline", "is_complete", "not_covered", "recommendations"]);
+    brief["is_major"] = report.upgrades.iter().any(|upgrade| upgrade.is_major).into();
+    if let Some(checked) = report.checked.first() {
+        brief["data_up_to"] = json!(checked.reach);
+        brief["releases_not_on_record"] =
+            json!(checked.coverage.missing.as_ref().map(|[first, last]| format!("{first} to {last}")));
+    }
+    // A bug of no known type may be of any.
+    let is_wanted = |finding: &&AuditFinding| {
+        let is_used = |glob: &String| {
+            resource_types
+                .iter()
+                .any(|used| glob::matches(glob.trim_start_matches("data."), used.trim_start_matches("data.")))
+        };
+        resource_types.is_empty()
+            || finding.resource_types.is_empty()
+            || finding.resource_types.iter().any(is_used)
     };
     let of_findings = &["id", "title", "verdict", "resource_types", "fixed_in", "fix_certainty"][..];
     let fixes = report.upgrades.first().map_or(&[][..], |upgrade| &upgrade.fixes);
-    let mut brief = only(report, &["headline", "is_complete", "checked", "not_covered", "recommendations"]);
-    brief["is_major"] = report.upgrades.iter().any(|upgrade| upgrade.is_major).into();
     for (name, findings, fields) in [
         ("findings", &report.findings[..], of_findings),
         ("present", &report.present, of_findings),
         ("fixes", fixes, &["id", "title", "fixed_in", "fix_certainty"]),
     ] {
-        brief[name] = listed(findings, fields);
-        brief[format!("{name}_total")] = findings.len().into();
+        let wanted = findings.iter().filter(is_wanted);
+        brief[name] =
+            wanted.clone().skip(offset).take(MOST_BUGS).map(|finding| only(finding, fields)).collect();
+        brief[format!("{name}_total")] = wanted.count().into();
     }
     brief
 }

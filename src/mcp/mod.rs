@@ -82,6 +82,12 @@ struct Upgrade {
     from: String,
     /// The version to move to.
     to: String,
+    /// The resource types that the configuration uses, such as aws_instance. Only their bugs are then listed.
+    #[serde(default)]
+    resource_types: Vec<String>,
+    /// How many bugs of each list to skip; a list has 30 at most.
+    #[serde(default)]
+    offset: usize,
 }
 
 #[tool_router]
@@ -140,8 +146,8 @@ impl<B: Backend> Tools<B> {
 
     #[tool(
         description = "Call this before you change a provider's version. It lists the known bugs that the upgrade walks \
-            into (`findings`) and those that it fixes, for all resource types: compare their `resource_types` with \
-            the configuration. If `is_complete` is false, an empty list is no all-clear.",
+            into (`findings`) and those that it fixes. The headline counts all resource types; give `resource_types` \
+            to list only the configuration's. If `is_complete` is false, an empty list is no all-clear.",
         annotations(
             read_only_hint = true,
             destructive_hint = false,
@@ -151,12 +157,12 @@ impl<B: Backend> Tools<B> {
     )]
     async fn check_upgrade(
         &self,
-        Parameters(Upgrade { provider, from, to }): Parameters<Upgrade>,
+        Parameters(Upgrade { provider, from, to, resource_types, offset }): Parameters<Upgrade>,
     ) -> CallToolResult {
         let found = async {
             self.0.check_upgrade(provider.parse()?, [from.trim().parse()?, to.trim().parse()?]).await
         };
-        reply(found.await, |report| brief::upgrade(&report))
+        reply(found.await, |report| brief::upgrade(&report, &resource_types, offset))
     }
 }
 

@@ -77,3 +77,37 @@ async fn the_route_has_the_sites_roles_limits_and_origin_check() {
     let mismatch = get_bug().header("mcp-protocol-version", "2026-07-28").value(400).await;
     assert!(mismatch["error"]["code"].is_i64(), "{mismatch}");
 }
+
+#[tokio::test]
+async fn long_lists_are_cut_and_say_so() {
+    let bugs: Vec<Value> = (0..35).map(|number| bug(&format!("part{number}"))).collect();
+    let instance = Instance::with(&bugs).await;
+    let server = instance.serve("").await;
+    let call = async |tool, arguments| {
+        post(&server, tool, arguments).value(200).await["result"]["structuredContent"].take()
+    };
+    let upgrade = json!({"provider": "acme", "from": "1.0.0", "to": "1.3.0"});
+    for (more, listed, total) in [
+        (json!({}), 30, 35),
+        (json!({"offset": 30, "resource_types": ["acme_disk"]}), 5, 35),
+        (json!({"resource_types": ["acme_zone"]}), 0, 0),
+    ] {
+        let report = call("check_upgrade", with(upgrade.clone(), more)).await;
+        assert_eq!(
+            (column(&report["findings"], "id").len(), &report["findings_total"]),
+            (listed, &json!(total))
+        );
+    }
+
+    let failure = |number| {
+        format!(
+            "acme_disk.a[{number}]: Creating...\n{}",
+            error("part1").replace("payroll", &format!("a[{number}]"))
+        )
+    };
+    let log: String = (0..900).map(failure).collect();
+    let answer = call("match_error", json!({"text": log})).await;
+    assert!(answer["rerun"]["omitted_addresses"] == 880 && answer.to_string().len() < 8000, "{answer}");
+    let comment = instance.pipe("match --format markdown", log).expect(0).stdout;
+    assert!(comment.contains("and 880 more") && comment.contains("acme-part1"), "{comment}");
+}
