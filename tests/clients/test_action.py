@@ -115,6 +115,13 @@ def test_the_gate_judges_a_pull_requests_own_change(act, github, workspace, env,
     assert errors == [f"{place}::example/acme 1.3.0 has the known bug acme-size.%0AFixed in 1.4.0."] * (status == 1)
 
 
+def test_the_gate_does_not_pass_on_a_checkout_of_the_base(act, workspace, env):
+    base = commit(workspace, env, {"main.tf": DISK, ".terraform.lock.hcl": lock_file("1.1.0")})
+    env |= {"GITHUB_EVENT_NAME": "pull_request_target", "GITHUB_SHA": base}
+    run = act({}, {"pull_request": {"number": 7, "base": {"sha": base}}})
+    assert run.status == 2 and "no change to audit" in run.commands[0]
+
+
 def test_a_download_is_used_only_if_its_checksum_holds(act, github):
     archive, program = io.BytesIO(), b"#!/bin/sh\necho released\n"
     with tarfile.open(fileobj=archive, mode="w:gz") as packed:
@@ -157,8 +164,9 @@ def test_the_hook_stops_a_commit_that_walks_into_a_bug(workspace, env, tmp_path)
     revision = commit(hooks, env, {".pre-commit-hooks.yaml": (PROJECT / ".pre-commit-hooks.yaml").read_text()})
     settings = f"repos: [{{repo: '{hooks}', rev: '{revision}', hooks: [{{id: terrata-audit}}]}}]"
     lock = "live/.terraform.lock.hcl"
-    commit(workspace, env, {".pre-commit-config.yaml": settings, "live/main.tf": DISK, lock: lock_file("1.1.0")})
+    git(workspace, env, "init")
     subprocess.run([shutil.which("pre-commit"), "install"], cwd=workspace, env=env, check=True)
+    commit(workspace, env, {".pre-commit-config.yaml": settings, "live/main.tf": DISK, lock: lock_file("1.1.0")})
     with pytest.raises(subprocess.CalledProcessError) as refusal:
         commit(workspace, env, {lock: lock_file("1.3.0")})
     assert "walks into 1 known bug" in refusal.value.stderr
