@@ -20,18 +20,24 @@ http {
   ssl_certificate cert.pem; ssl_certificate_key key.pem;
   map $cookie_sso $groups { editor platform; default ""; }
   server {
+    listen 127.0.0.1:%(identity)d;
+    if ($cookie_sso = "") { return 401; }
+    add_header X-Auth-Request-Email $cookie_sso@example.com;
+    add_header X-Auth-Request-Groups $groups;
+    return 204;
+  }
+  server {
     listen 127.0.0.1:%(sso)d ssl;
     location = /auth {
       internal;
-      if ($cookie_sso = "") { return 401; }
-      add_header X-Auth-Request-Email $cookie_sso@example.com;
-      add_header X-Auth-Request-Groups $groups;
-      return 202;
+      proxy_pass_request_body off;
+      proxy_set_header Content-Length "";
+      proxy_pass http://127.0.0.1:%(identity)d;
     }
     location / {
       auth_request /auth;
-      auth_request_set $user $sent_http_x_auth_request_email;
-      auth_request_set $user_groups $groups;
+      auth_request_set $user $upstream_http_x_auth_request_email;
+      auth_request_set $user_groups $upstream_http_x_auth_request_groups;
       proxy_set_header X-Forwarded-Email $user;
       proxy_set_header X-Forwarded-Groups $user_groups;
       proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
@@ -70,7 +76,7 @@ def wait_for(port, process):
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("proxy")
-    ports = {name: free_port() for name in ["sso", "plain", "terrata"]}
+    ports = {name: free_port() for name in ["identity", "sso", "plain", "terrata"]}
     (folder / "nginx.conf").write_text(CONFIGURATION % ports)
     certificate = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key.pem -out cert.pem"
     subprocess.run(certificate.split(), cwd=folder, check=True, capture_output=True)
