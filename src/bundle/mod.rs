@@ -3,6 +3,7 @@
 //! `build.rs` has sorted and filed it, so nothing is read until a key asks for it.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
 use crate::record::{Bug, BugId, Directory, Key, Listing};
 use crate::terraform::Provider;
@@ -46,10 +47,12 @@ impl Bundle {
     }
 
     /// The providers are known whether or not the bugs and fixes are used.
-    pub fn directory() -> Directory {
-        Directory::new(
-            serde_json::from_str::<BTreeMap<Provider, Listing>>(packed::PROVIDERS).expect(WELL_FORMED),
-        )
+    pub fn directory() -> Arc<Directory> {
+        static PARSED: LazyLock<Arc<Directory>> = LazyLock::new(|| {
+            let listings = serde_json::from_str::<BTreeMap<Provider, Listing>>(packed::PROVIDERS);
+            Arc::new(Directory::new(listings.expect(WELL_FORMED)))
+        });
+        Arc::clone(&PARSED)
     }
 
     /// Differs between any two bundles whose bugs, keys or providers differ.

@@ -39,7 +39,7 @@ struct Database {
 impl Overlay {
     /// The bundle, and the database if there is one.
     pub fn open(settings: &Settings) -> Result<Self> {
-        let overlay = Self::of_bundle(settings.bundle, Arc::new(Bundle::directory()));
+        let overlay = Self::of_bundle(settings.bundle, Bundle::directory());
         let Some(location) = settings.existing_database()? else { return Ok(overlay) };
         let runtime = crate::small_runtime().map_err(StoreError::File)?;
         let Some(mut reader) = runtime.block_on(Reader::open(settings, location))? else {

@@ -25,7 +25,7 @@ impl Archive {
     pub async fn open(settings: &Settings) -> Result<Self> {
         Ok(Self {
             store: Store::open(settings).await?,
-            directory: Arc::new(Bundle::directory()),
+            directory: Bundle::directory(),
             data_dir: settings.data_dir.clone(),
         })
     }

@@ -17,7 +17,7 @@ pub struct Linter {
 
 impl Linter {
     pub fn new() -> Self {
-        Self { directory: Arc::new(Bundle::directory()), ids: HashSet::new() }
+        Self { directory: Bundle::directory(), ids: HashSet::new() }
     }
 
     /// What is wrong with the text of one TOML record.
