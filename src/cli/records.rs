@@ -12,7 +12,6 @@ use walkdir::WalkDir;
 use super::{emit, exit_code, note, read_paste};
 use crate::bundle::Bundle;
 use crate::curation::Draft;
-use crate::matcher::Given;
 use crate::record::BugId;
 use crate::render::printable;
 use crate::service::{Advisor, Archive, Linter};
@@ -80,7 +79,7 @@ pub async fn export(arguments: ExportArguments, archive: &Archive) -> Result<()>
 pub fn new(arguments: NewArguments) -> Result<()> {
     let reading = read_paste(arguments.file.as_deref())?;
     let Draft { mut bug, already_matches, .. } =
-        Advisor::of_bundle(Bundle::new(true)).draft(&reading, arguments.provider, &Given::default())?;
+        Advisor::of_bundle(Bundle::new(true)).draft(&reading, arguments.provider)?;
     already_matches.iter().for_each(|known| {
         note(format_args!("note: this error already matches {}: {}", known.id, known.title))
     });

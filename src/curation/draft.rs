@@ -93,6 +93,7 @@ pub struct Choice {
 }
 
 impl Choice {
+    /// None if they may all be of one bug.
     pub fn among(reading: &Reading, answer: &Answer) -> Vec<Self> {
         let exhibits = reading.exhibits();
         let all: Vec<_> =

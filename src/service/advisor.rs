@@ -9,7 +9,7 @@ use super::{Asker, Policy, Remote, Result, ServiceError, Tracker};
 use crate::audit::{AuditReport, Auditor, IgnoreList, KnownBugs, Project, ProviderBugs};
 use crate::bundle::Bundle;
 use crate::catalog::{Knowledge, Overlay};
-use crate::curation::{Choice, Draft};
+use crate::curation::Draft;
 use crate::matcher::{self, Answer, Given};
 use crate::record::Directory;
 use crate::signature::Reading;
@@ -31,7 +31,7 @@ impl Advisor {
 
     /// Knows `bundle` alone.
     pub fn of_bundle(bundle: Bundle) -> Self {
-        Self::new(Arc::new(Overlay::of_bundle(bundle, Arc::new(Bundle::directory()))), None)
+        Self::new(Arc::new(Overlay::of_bundle(bundle, Bundle::directory())), None)
     }
 
     /// Knows what `remote` tells it.
@@ -51,7 +51,7 @@ impl Advisor {
             return Ok(answer);
         }
         let inquiries = self.inquiries(reading, &answer, true)?;
-        let tracker = Tracker::new(Policy::Ask, access, Arc::new(Bundle::directory()));
+        let tracker = Tracker::new(Policy::Ask, access, Bundle::directory());
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let answer = runtime.block_on(tracker.complete(answer, inquiries, Asker::Editor));
         // A name that is still being resolved must not hold up the answer.
@@ -76,13 +76,9 @@ impl Advisor {
     }
 
     /// The record that a paste would make. `provider` is needed only if the error does not show it.
-    pub fn draft(&self, reading: &Reading, provider: Option<Provider>, given: &Given) -> Result<Draft> {
-        Ok(Draft::from_paste(reading, &matcher::answer(&*self.knowledge, reading, given)?, provider)?)
-    }
-
-    /// The errors of a paste to choose from; none if they may all be of one bug.
-    pub fn choices(&self, reading: &Reading, given: &Given) -> Result<Vec<Choice>> {
-        Ok(Choice::among(reading, &matcher::answer(&*self.knowledge, reading, given)?))
+    pub fn draft(&self, reading: &Reading, provider: Option<Provider>) -> Result<Draft> {
+        let answer = matcher::answer(&*self.knowledge, reading, &Given::default())?;
+        Ok(Draft::from_paste(reading, &answer, provider)?)
     }
 
     /// `provider` may be a former address or a bare name.

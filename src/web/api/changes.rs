@@ -9,7 +9,6 @@ use utoipa::ToSchema;
 
 use super::bugs::{basis, tagged};
 use crate::curation::{Action, Draft};
-use crate::matcher::Given;
 use crate::record::{Bug, BugId};
 use crate::service::Effort;
 use crate::signature::Reading;
@@ -39,7 +38,7 @@ pub async fn draft(
     let effort = Effort::of_input(text.len());
     app.service
         .work(effort, move |advisor| {
-            Ok(Json(advisor.draft(&Reading::from_input(text.as_bytes())?, provider, &Given::default())?))
+            Ok(Json(advisor.draft(&Reading::from_input(text.as_bytes())?, provider)?))
         })
         .await
 }

@@ -9,8 +9,9 @@ use serde::Deserialize;
 
 use super::bug_form::BugForm;
 use super::edit::{EditPage, described};
+use super::paste_form::LARGEST_ECHO;
 use super::{filters, form_page, page};
-use crate::curation::{Basis, Choice, CurationError};
+use crate::curation::{Basis, Choice, CurationError, Draft};
 use crate::matcher::Given;
 use crate::record::{Bug, BugId};
 use crate::service::{Advisor, Effort, ServiceError};
@@ -20,8 +21,6 @@ use crate::web::body::Parsed;
 use crate::web::identity::Viewer;
 use crate::web::input::optional;
 use crate::web::{App, Result, Shared, WebError};
-
-const LARGEST_ECHO: usize = 256 << 10;
 
 #[derive(Template)]
 #[template(path = "new.html")]
@@ -75,11 +74,13 @@ pub async fn preview(
 fn draft_page(advisor: &Advisor, viewer: Viewer, form: &StartForm) -> Result<Response> {
     let reading = Reading::from_input(form.text.as_bytes())?;
     let given = Given::parse(form.version.as_deref(), &Default::default(), None)?;
-    let choices = advisor.choices(&reading, &given)?;
+    let answer = advisor.uncounted().answer(&reading, &given)?;
+    let choices = Choice::among(&reading, &answer);
     if !choices.is_empty() && form.together.is_none() {
         return Ok(page(&ChoicePage { viewer, choices }));
     }
-    let mut draft = advisor.draft(&reading, optional("the provider", form.provider.as_deref())?, &given)?;
+    let mut draft =
+        Draft::from_paste(&reading, &answer, optional("the provider", form.provider.as_deref())?)?;
     if form.sighting.is_some() {
         draft.match_by_words(&reading, form.fingerprint.as_deref());
     }

@@ -13,7 +13,7 @@ use crate::web::identity::text;
 use crate::web::{Result, WebError};
 
 /// Of a larger paste, only the parts that were read are sent back.
-const LARGEST_ECHO: usize = 256 << 10;
+pub const LARGEST_ECHO: usize = 256 << 10;
 /// Even of those, no more than this. An answer stays in memory until a slow client has read it.
 const LARGEST_EXCERPTS: usize = 512 << 10;
 const LONGEST_LINE: usize = 4000;
