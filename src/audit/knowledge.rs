@@ -56,22 +56,18 @@ impl ProviderBugs {
         fixes: &ProviderFixes,
         fixes_after: Option<&Version>,
     ) -> Self {
+        let coverage = fixes.coverage();
         Self {
             provider,
             bugs: entries.iter().map(|entry| KnownBug::of(entry)).collect(),
-            coverage: fixes.coverage(),
-            reach: fixes.coverage().up_to,
+            reach: coverage.up_to.clone(),
+            coverage,
             fixes: fixes_after.map(|version| ReleaseFix::after(version, fixes)).unwrap_or_default(),
         }
     }
 
     pub fn newest_version_named(&self) -> Option<Version> {
-        let ends = self
-            .bugs
-            .iter()
-            .flat_map(|bug| &bug.affected)
-            .flat_map(|range| [range.introduced(), range.fixed()]);
-        ends.flatten().chain(self.bugs.iter().flat_map(|bug| &bug.seen_in)).max().cloned()
+        self.bugs.iter().flat_map(|bug| bug.history().versions_named()).max().cloned()
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{CurationError, Editor, Result, add, existing, refuse_if_merged};
-use crate::record::{Bug, BugId, Certainty, Evidence, FieldChange, Note, Range, Verdict};
+use super::{CurationError, Editor, Result, existing, refuse_if_merged};
+use crate::record::{Bug, BugId, Certainty, Evidence, FieldChange, Note, Range, Verdict, join};
 use crate::store::{Change, StoredBug, Write};
 use crate::terraform::Version;
 
@@ -26,9 +26,8 @@ impl MergePreview {
     pub fn of(duplicate: Bug, kept: Bug) -> Result<Self> {
         check(&duplicate, &kept)?;
         let after = merged(&kept, &duplicate);
-        let ends = after.affected.iter().flat_map(|range| [range.introduced(), range.fixed()]).flatten();
         let versions: BTreeSet<&Version> =
-            ends.chain(&after.seen_in).filter(|_| duplicate.provider == kept.provider).collect();
+            after.history().versions_named().filter(|_| duplicate.provider == kept.provider).collect();
         let verdicts =
             |version: &Version| [&duplicate, &kept, &after].map(|bug| bug.history().verdict(version));
         let disagree = |(_, [ours, theirs, _]): &(_, [Verdict; 3])| ours.is_exposed() != theirs.is_exposed();
@@ -83,15 +82,8 @@ pub(super) async fn survivor(write: &mut Write, mut stored: StoredBug) -> Result
 
 /// Lists are joined. Where both have a text of which a bug has only one, the duplicate's goes into a note.
 pub(super) fn merged(kept: &Bug, duplicate: &Bug) -> Bug {
-    fn join<T: PartialEq + Clone>(ours: &mut Vec<T>, theirs: &[T]) {
-        theirs.iter().for_each(|item| add(ours, item.clone()));
-    }
     let (mut bug, mut left_over) = (kept.clone(), Vec::new());
-    join(&mut bug.samples, &duplicate.samples);
-    join(&mut bug.patterns, &duplicate.patterns);
-    join(&mut bug.resource_types, &duplicate.resource_types);
-    join(&mut bug.workarounds, &duplicate.workarounds);
-    join(&mut bug.notes, &duplicate.notes);
+    bug.join_lists_of(duplicate);
     bug.leads_only &= duplicate.leads_only;
     let texts = [
         (&mut bug.summary, &duplicate.summary),
@@ -133,7 +125,7 @@ pub(super) fn merged(kept: &Bug, duplicate: &Bug) -> Bug {
             duplicate.title,
             left_over.join("\n\n").trim_end()
         );
-        add(&mut bug.notes, Note { text, author: None });
+        join(&mut bug.notes, &[Note { text, author: None }]);
     }
     bug
 }

@@ -11,7 +11,7 @@ pub use merge::MergePreview;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use crate::record::{Bug, BugId, FieldChange, InvalidBug, Note, Secret, Workaround};
+use crate::record::{Bug, BugId, FieldChange, InvalidBug, Note, Secret, Workaround, join};
 use crate::store::{Store, StoreError, StoredBug, Write};
 
 #[derive(Debug, thiserror::Error)]
@@ -162,9 +162,11 @@ impl Editor<'_> {
         let (mut bug, name) = (current.bug.clone(), action.name());
         match action {
             Action::AddWorkaround { text, url } => {
-                add(&mut bug.workarounds, Workaround { text, url: url.filter(|url| !url.is_empty()) })
+                join(&mut bug.workarounds, &[Workaround { text, url: url.filter(|url| !url.is_empty()) }])
             }
-            Action::AddNote { text } => add(&mut bug.notes, Note { text, author: Some(self.name.into()) }),
+            Action::AddNote { text } => {
+                join(&mut bug.notes, &[Note { text, author: Some(self.name.into()) }])
+            }
             Action::Approve | Action::Withdraw if bug.merged_into.is_some() => refuse_if_merged(&bug)?,
             Action::Approve => bug.unreviewed = false,
             Action::Withdraw => bug.withdrawn = true,
@@ -252,12 +254,6 @@ fn refuse_if_merged(bug: &Bug) -> Result<()> {
         "{} has been merged into {into}; change that bug, or revert the merge first",
         bug.id
     )))
-}
-
-fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
-    if !list.contains(&item) {
-        list.push(item);
-    }
 }
 
 impl Action {

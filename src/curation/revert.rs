@@ -200,8 +200,7 @@ fn overtaken(history: History, revision: i64, field: &str) -> Result<CurationErr
     let mut culprit = "a newer release of Terrata".to_owned();
     for change in history {
         let change = change?;
-        let touches =
-            |(before, after): (Bug, Bug)| before.changes_to(&after).iter().any(|it| it.field == field);
+        let touches = |(before, after): (Bug, Bug)| before.fields_unlike(&after).iter().any(|it| it == field);
         if change.revision <= revision {
             break;
         } else if change.records()?.is_some_and(touches) {

@@ -125,6 +125,15 @@ pub struct Note {
     pub author: Option<String>,
 }
 
+/// Adds the items that `ours` lacks.
+pub fn join<T: PartialEq + Clone>(ours: &mut Vec<T>, theirs: &[T]) {
+    for item in theirs {
+        if !ours.contains(item) {
+            ours.push(item.clone());
+        }
+    }
+}
+
 impl Bug {
     /// How far `merged_into` is followed. Imported records may go round in a circle.
     pub const MOST_MERGES: usize = 20;
@@ -189,13 +198,6 @@ impl Bug {
 
     /// Adds what `other` knows and this bug does not. Where they disagree, this one wins.
     pub fn absorb(&mut self, other: &Self) {
-        fn extend<T: PartialEq + Clone>(ours: &mut Vec<T>, theirs: &[T]) {
-            for item in theirs {
-                if !ours.contains(item) {
-                    ours.push(item.clone());
-                }
-            }
-        }
         if self.history().newest_fix().is_none()
             && other.history().fits(&self.seen_in)
             && other.history().newest_fix().is_some()
@@ -205,12 +207,17 @@ impl Bug {
         let compatible =
             other.seen_in.iter().filter(|version| self.history().fits(std::slice::from_ref(version)));
         let compatible: Vec<_> = compatible.cloned().collect();
-        extend(&mut self.seen_in, &compatible);
-        extend(&mut self.samples, &other.samples);
-        extend(&mut self.workarounds, &other.workarounds);
-        extend(&mut self.patterns, &other.patterns);
-        extend(&mut self.notes, &other.notes);
-        extend(&mut self.resource_types, &other.resource_types);
+        join(&mut self.seen_in, &compatible);
+        self.join_lists_of(other);
+    }
+
+    /// Those that say nothing of versions.
+    pub fn join_lists_of(&mut self, other: &Self) {
+        join(&mut self.samples, &other.samples);
+        join(&mut self.workarounds, &other.workarounds);
+        join(&mut self.patterns, &other.patterns);
+        join(&mut self.notes, &other.notes);
+        join(&mut self.resource_types, &other.resource_types);
     }
 
     /// The start that this record knows stays, so a fix from before it is none.

@@ -14,7 +14,7 @@ mod revision;
 mod secret;
 mod versions;
 
-pub use bug::{Bug, Certainty, Evidence, Note, State, Workaround};
+pub use bug::{Bug, Certainty, Evidence, Note, State, Workaround, join};
 pub use directory::{Attribution, Directory, Listing};
 pub use entry::{Entry, words};
 pub use fix::{Changed, Commit, Fix};

@@ -153,10 +153,15 @@ impl<'a> History<'a> {
             }
     }
 
+    /// The ends of its ranges, then the versions that it was seen in.
+    pub fn versions_named(self) -> impl Iterator<Item = &'a Version> {
+        let ends = self.ranges.iter().flat_map(|range| [range.introduced(), range.fixed()]);
+        ends.flatten().chain(self.seen_in)
+    }
+
     /// How far `version` is from the nearest that is known to have the bug, or to end it.
     pub fn distance(self, version: &Version) -> u64 {
-        let ends = self.ranges.iter().flat_map(|range| [range.introduced(), range.fixed()]).flatten();
-        ends.chain(self.seen_in).map(|known| known.distance(version)).min().unwrap_or(u64::MAX)
+        self.versions_named().map(|known| known.distance(version)).min().unwrap_or(u64::MAX)
     }
 
     /// The range that holds `version`; of several, the one fixed first.
