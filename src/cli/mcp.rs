@@ -58,13 +58,10 @@ impl Local {
 
 impl Backend for Local {
     async fn answer(&self, paste: Paste) -> Outcome<Answer> {
-        let github = self.github.clone();
+        let upstream = (paste.upstream == Some(true)).then(|| self.github.clone());
         self.consult(move |consultant| {
             let (reading, given) = (Reading::from_input(paste.text.as_bytes())?, paste.given()?);
-            Ok(consultant.ask(|advisor| match paste.upstream {
-                Some(true) => advisor.answer_with_upstream(&reading, &given, github.clone()),
-                _ => advisor.answer(&reading, &given),
-            })?)
+            Ok(consultant.answer(&reading, &given, upstream)?)
         })
         .await
     }

@@ -106,10 +106,8 @@ impl Question {
         consultant: &Consultant,
         upstream: bool,
     ) -> Result<Answer> {
-        let Consulted { found: mut answer, caveat } = consultant.ask(|advisor| match upstream {
-            true => advisor.answer_with_upstream(reading, given, self.github.access()),
-            false => advisor.answer(reading, given),
-        })?;
+        let Consulted { found: mut answer, caveat } =
+            consultant.answer(reading, given, upstream.then(|| self.github.access()))?;
         answer.warnings.splice(..0, caveat.into_iter().chain(self.complaints.clone()));
         Ok(answer)
     }

@@ -9,8 +9,11 @@ use super::{Address, Advisor, Remote, Result, SearchResult, ServiceError};
 use crate::bundle::Bundle;
 use crate::catalog::Overlay;
 use crate::index::{Query, Snapshot};
+use crate::matcher::{Answer, Given};
 use crate::record::{Bug, BugId};
+use crate::signature::Reading;
 use crate::store::Settings;
+use crate::upstream::Access;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 /// Where there is something to fall back on. A look-up in a tracker takes a server up to 10 seconds.
@@ -51,11 +54,24 @@ impl Consultant {
         })
     }
 
+    /// With `upstream`, it also looks in the trackers.
+    pub fn answer(
+        &self,
+        reading: &Reading,
+        given: &Given,
+        upstream: Option<Access>,
+    ) -> Result<Consulted<Answer>> {
+        self.ask(|advisor| match &upstream {
+            Some(access) => advisor.answer_with_upstream(reading, given, access.clone()),
+            None => advisor.answer(reading, given),
+        })
+    }
+
     pub fn search(&self, query: &Query) -> Result<Consulted<SearchResult>> {
         self.consult(|source| match source {
             Source::Server(remote) => Ok(remote.search(query)?),
             Source::Local(overlay) => {
-                let index = Snapshot::of_bugs(overlay.unmerged_bugs()?, Arc::new(Bundle::directory()))?;
+                let index = Snapshot::of_bugs(overlay.unmerged_bugs()?, Bundle::directory())?;
                 Ok(Advisor::new(overlay, None).search_in(&index, query)?.into())
             }
         })
@@ -82,7 +98,7 @@ impl Consultant {
             Err(failure) => failure,
         };
         let is_outage = matches!(&failure, ServiceError::Remote(error) if error.is_outage());
-        let bundle = || Overlay::of_bundle(self.settings.bundle, Arc::new(Bundle::directory()));
+        let bundle = || Overlay::of_bundle(self.settings.bundle, Bundle::directory());
         let overlay = match self.fallback {
             Fallback::InAnOutage if is_outage => Overlay::open(&self.settings)?,
             Fallback::Always if self.server.is_some() => {

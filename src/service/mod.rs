@@ -32,7 +32,7 @@ pub use lint::Linter;
 pub use providers::{Focus, ProviderOverview, ProviderSummary};
 pub use remote::{Address, Remote, RemoteError};
 pub use tracker::{Asker, Inquiries, Policy, Tracker};
-pub use workers::Effort;
+pub use workers::{Effort, detached};
 
 use crate::audit::AuditError;
 use crate::catalog::CatalogError;

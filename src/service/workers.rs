@@ -67,7 +67,7 @@ fn queue(threads: usize) -> Sender<Job> {
     queue
 }
 
-/// Runs `work`, which both waits for the database and parses what it reads, on a thread of its own.
+/// Runs `work`, which both waits for something and parses, on a thread of its own.
 ///
 /// It runs to its end even if the caller is cancelled, as a request is when its client hangs up.
 pub async fn detached<T: Send + 'static>(work: impl AsyncFnOnce() -> T + Send + 'static) -> T {

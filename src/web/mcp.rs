@@ -12,7 +12,6 @@ use axum::routing::post;
 use axum::{Extension, Router};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use tokio::runtime::Handle;
 
 use super::identity::Viewer;
 use super::{Shared, WebError};
@@ -21,7 +20,7 @@ use crate::index::Query;
 use crate::matcher::Answer;
 use crate::mcp::{Backend, Outcome, Paste, Tools};
 use crate::record::{Bug, BugId};
-use crate::service::{Advisor, Consulted, Effort, SearchResult};
+use crate::service::{Advisor, Consulted, Effort, SearchResult, detached};
 use crate::terraform::{Provider, Version};
 use crate::text;
 
@@ -55,15 +54,14 @@ async fn call(
         Arc::new(NeverSessionManager::default()),
         settings,
     );
-    let runtime = Handle::current();
     // rmcp parses the whole message into a tree.
-    crate::off_thread(move || {
+    detached(async move || {
         if text::is_dense_json(&text::decode(&body)) {
             let detail =
                 "the message has too many commas and brackets to be read; send only the end of the log";
             return WebError::new(StatusCode::PAYLOAD_TOO_LARGE, detail).into_response();
         }
-        runtime.block_on(service.handle(Request::from_parts(head, Body::from(body)))).into_response()
+        service.handle(Request::from_parts(head, Body::from(body))).await.into_response()
     })
     .await
 }
