@@ -5,12 +5,11 @@ With SCREENSHOTS set to a folder, every page that is checked is also saved there
 
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 TERRATA = os.environ["TERRATA"]
 
@@ -51,13 +50,6 @@ def base(env, tmp_path_factory):
                 server.wait(0.1)
         yield found[0]
         server.terminate()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 TERRATA = os.environ["TERRATA"]
 
@@ -100,11 +100,9 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture
-def context():
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-        yield browser.new_context(ignore_https_errors=True)
+def context(browser):
+    with browser.new_context(ignore_https_errors=True) as context:
+        yield context
 
 
 def write_note(page, text):
