@@ -143,10 +143,10 @@ class Bench:
             match, scrub = self.against_scrub("--bundled=false --data-dir=large", pastes, exit_status)
             timed_row(f"`match` with 100,000 imported bugs, {name} error, against `scrub`", match, scrub, high=5)
 
-    def peak_megabytes(self, command: str, feeder: str = "true") -> float:
+    def peak_megabytes(self, command: str, feeder: str = "true", check: bool = False) -> float:
         timed = f"{feeder} | /usr/bin/time --quiet -f %M -o peak {command}"
         subprocess.run(
-            timed, shell=True, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False
+            timed, shell=True, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=check
         )
         return int((self.folder / "peak").read_text()) * 1024 / 1e6
 
@@ -154,7 +154,7 @@ class Bench:
         of_match, of_run = [], []
         for size in (50, 500):
             self.world.write_log(self.folder / "trace.log", size, shapes.ERROR)
-            of_match.append(self.peak_megabytes(match, "cat trace.log"))
+            of_match.append(self.peak_megabytes(match, "cat trace.log", check=True))
             of_run.append(self.peak_megabytes(f"{self.binary} --data-dir=nowhere run -- cat trace.log missing"))
         ours, grep = median_seconds(self.folder, 5, f"cat trace.log | {match}", "cat trace.log | grep -c Error")
         row("`match` on a 500 MB log, against `grep -c Error`", f"{ours:.2f} : {grep:.2f} s", ours / grep, high=2)
